@@ -1,0 +1,1 @@
+"""Party, aggregator and filter, and what runs them."""

@@ -1,0 +1,1 @@
+"""Features, counts and the classifier: pure maths, no I/O."""

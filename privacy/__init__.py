@@ -1,0 +1,1 @@
+"""Keys, masks, noise and the rules of a round: pure maths, no I/O."""

@@ -1,0 +1,1 @@
+"""Every record, file format and setting, as typed and versioned structs."""
