@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from hushfilter.schemas.errors import RejectedError
 from hushfilter.schemas.privacy import Privacy
+from hushfilter.schemas.profile import Profile, Words
 
 MAGIC = b"hushfilter-model "
 VERSION = 1
@@ -36,6 +37,7 @@ class About(Struct, frozen=True, forbid_unknown_fields=True):
     noise_variance: Annotated[float, Meta(ge=0, le=1e15)] = 0.0
     #: The share of spam expected in traffic; None takes the share among the labels.
     spam_prior: Annotated[float, Meta(gt=0, lt=1)] | None = None
+    profile: Profile = Words()
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,11 @@ class Privacy(Struct, frozen=True, forbid_unknown_fields=True):
     #: How many members may pool what they know with the aggregator.
     colluders: Annotated[int, Meta(ge=0, le=100)] = 1
 
+    @property
+    def quorum(self) -> int:
+        """The smallest roster: two honest members, so that neither's counts are the rest of the sum."""
+        return self.colluders + 2
+
     def weakest(self, other: Self) -> Self:
         """The guarantee that holds for a model with rounds of both kinds."""
         return type(self)(

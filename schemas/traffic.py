@@ -1,0 +1,62 @@
+"""The JSON records on a carrier's own topics. One record holds one of these, or an array of them."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+#: 255 SMS parts.
+MAX_TEXT_CHARACTERS = 40_000
+
+Id = Annotated[str, Meta(min_length=1, max_length=256)] | int
+Text = Annotated[str, Meta(max_length=MAX_TEXT_CHARACTERS)]
+Action = Literal["allow", "review", "block"]
+
+
+class Message(Struct, gc=False, omit_defaults=True):
+    id: Id
+    text: Text
+    sender: str | int | None = None
+    #: Where the message came in: an account, a bind, an interconnect.
+    source: str | int | None = None
+
+
+class Label(Struct, gc=False, omit_defaults=True):
+    """The truth about a message. A later label with the same id replaces it."""
+
+    id: Id
+    label: Literal["spam", "ham", "withdrawn"]
+    text: Text | None = None
+    #: When the label was given: seconds since 1970, or RFC 3339. It keeps a late label from undoing a newer one.
+    time: float | Annotated[datetime, Meta(tz=True)] | None = None
+
+    def __post_init__(self) -> None:
+        if self.text is None and self.label != "withdrawn":
+            raise ValueError("Object missing required field `text`")
+
+
+class Verdict(Struct, gc=False):
+    id: Id
+    #: The classifier's call.
+    spam: bool
+    #: Log-odds of spam.
+    score: float
+    #: What the carrier's policy makes of it.
+    action: Action
+    #: None if the message could not be scored and was let through.
+    model: str | None
+
+
+class DeadLetter(Struct, kw_only=True):
+    """A record that could not be read, in whole or in part."""
+
+    version: Literal[1] = 1
+    topic: str
+    partition: int
+    offset: int
+    reason: str
+    #: Where the record is an array: the first hundred places in it that were refused. The rest was used.
+    items: list[int]
+    size: int
+    #: The record's first 512 KiB, in base64.
+    payload: bytes
