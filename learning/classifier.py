@@ -5,30 +5,47 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from hushfilter.learning.counts import Features, FeatureSpec, Floats
 from hushfilter.learning.denoise import denoise
-from hushfilter.learning.features import WORDS
+from hushfilter.learning.profiles import spec_of
 from hushfilter.schemas.errors import RejectedError
 from hushfilter.schemas.model import HAM, SPAM, Model
 
 
 class Classifier:
-    def __init__(self, model: Model) -> None:
-        if model.about.features != WORDS.digest:
+    def __init__(self, model: Model, spec: FeatureSpec | None = None) -> None:
+        self.spec = spec = spec or spec_of(model.about.profile)
+        if model.about.features != spec.digest:
             raise RejectedError("the model was made with another feature specification")
-        if model.counts.shape != WORDS.shape:
-            raise RejectedError(f"the model's counts have shape {model.counts.shape}, not {WORDS.shape}")
+        if model.counts.shape != spec.shape:
+            raise RejectedError(f"the model's counts have shape {model.counts.shape}, not {spec.shape}")
         self.model = model
         counts = denoise(model.counts, model.about.noise_variance)
-        self.ready = bool((counts[:, -1] > 0).all())
-        self._weights, self._bias = np.zeros(WORDS.buckets), 0.0
+        #: Whether it has seen two classes. Until then every score is 0.
+        self.ready = bool(np.count_nonzero(counts[:, -1]) >= 2)
+        self._weights, self._base = np.zeros((len(counts), spec.buckets)), np.zeros(len(counts))
         if self.ready:
-            rates = np.log(counts[:, :-1] + 0.2) - np.log((counts[:, :-1] + 0.2).sum(1, keepdims=True))
-            self._weights = rates[SPAM] - rates[HAM]
-            prior = model.about.spam_prior or counts[SPAM, -1] / counts[:, -1].sum()
-            self._bias = float(np.log(prior / (1 - prior)))
+            prior = model.about.spam_prior
+            shares = counts[:, -1] / counts[:, -1].sum() if prior is None else np.array([1 - prior, prior])
+            self._weights, base = spec.likelihood(counts)
+            with np.errstate(divide="ignore"):
+                self._base = base + np.log(shares)
 
-    def score(self, texts: Sequence[str]) -> NDArray[np.float64]:
+    def score(self, texts: Sequence[str]) -> Floats:
         """The log-odds that each text is spam."""
-        starts, buckets = WORDS.extract(texts)
-        rows = np.repeat(np.arange(len(texts)), np.diff(starts))
-        return np.bincount(rows, self._weights[buckets], len(texts)).astype(np.float64) + self._bias
+        return self.score_features(self.spec.extract(texts))
+
+    def score_features(self, features: Features) -> Floats:
+        scores = self.class_scores(features)
+        return np.asarray(scores[:, SPAM] - scores[:, HAM])
+
+    def class_scores(self, features: Features) -> Floats:
+        """For each message and class, the log of their joint probability."""
+        size = len(features.starts) - 1
+        rows = np.repeat(np.arange(size), np.diff(features.starts))
+        sums = [np.bincount(rows, weights[features.buckets], size) for weights in self._weights]
+        return np.asarray(np.stack(sums, axis=1) + self._base)
+
+    def suspect(self, features: Features) -> NDArray[np.bool_]:
+        """Which messages deserve a look whatever their score, such as spam padded with chat."""
+        return np.zeros(len(features.starts) - 1, bool)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Counts = NDArray[np.int64]
+Floats = NDArray[np.float64]
 
 
 class Features(NamedTuple):
@@ -17,26 +18,43 @@ class Features(NamedTuple):
     buckets: NDArray[np.uint16]
 
 
+class Likelihood(NamedTuple):
+    """A message's log-likelihood under class c is `base[c]` plus `weights[c]` of each of its features."""
+
+    weights: Floats
+    base: Floats
+
+
 @dataclass(frozen=True)
 class FeatureSpec:
-    """How texts become features. Counts can be added only if they were made under the same `digest`."""
+    """How messages become features. Counts can be added only if they were made under the same `digest`."""
 
     digest: str
     buckets: int
-    #: The most features that one message adds to the counts. Noise is sized by this bound.
+    #: Only so many of a message's features, the first, enter the counts. Noise is sized by this bound.
     max_features: int
-    extract: Callable[[Sequence[str]], Features]
+    #: Takes texts, or the rows of a table.
+    extract: Callable[[Sequence[Any]], Features]
+    #: Takes counts that are free of noise.
+    likelihood: Callable[[Floats], Likelihood]
+    classes: tuple[str, ...] = ("ham", "spam")
 
     @property
     def shape(self) -> tuple[int, int]:
-        return 2, self.buckets + 1
+        return len(self.classes), self.buckets + 1
 
 
 def count(spec: FeatureSpec, features: Features, classes: ArrayLike) -> Counts:
-    """A row for ham and a row for spam: a column for each bucket, then the number of messages."""
+    """A row for each class: a column for each bucket, then the number of messages."""
+    return weighted_count(spec, features, classes, np.ones(len(features.starts) - 1)).astype(np.int64)
+
+
+def weighted_count(spec: FeatureSpec, features: Features, classes: ArrayLike, weights: ArrayLike) -> Floats:
     rows, columns = spec.shape
-    labels = np.asarray(classes, np.int64)
-    cells = np.repeat(labels * columns, np.diff(features.starts)) + features.buckets
-    counts = np.bincount(cells, minlength=rows * columns).reshape(rows, columns)
-    counts[:, -1] = np.bincount(labels, minlength=rows)
+    labels, sizes = np.asarray(classes, np.int64), np.diff(features.starts)
+    cells = np.repeat(labels * columns, sizes) + features.buckets
+    counted = np.arange(len(cells)) - np.repeat(features.starts[:-1], sizes) < spec.max_features
+    counts = np.bincount(cells, np.repeat(weights, sizes) * counted, rows * columns).astype(np.float64)
+    counts = counts.reshape(rows, columns)
+    counts[:, -1] = np.bincount(labels, weights, rows)
     return counts

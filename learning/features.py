@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from hushfilter.learning.counts import Features, FeatureSpec
+from hushfilter.learning.counts import Features, FeatureSpec, Floats, Likelihood
 
 MAX_FEATURES = 32
 _KINDS = np.load(Path(__file__).with_name("unicode.npz"))["kinds"]
@@ -51,4 +51,11 @@ def extract(texts: Sequence[str]) -> Features:
     return Features(starts, out[: starts[-1]])
 
 
-WORDS = FeatureSpec(hashlib.sha256(b"words 0" + _KINDS.tobytes()).hexdigest(), 1 << 16, MAX_FEATURES, extract)
+def likelihood(counts: Floats) -> Likelihood:
+    smoothed = counts[:, :-1] + 0.2
+    return Likelihood(np.log(smoothed / smoothed.sum(1, keepdims=True)), np.zeros(len(counts)))
+
+
+WORDS = FeatureSpec(
+    hashlib.sha256(b"words 0" + _KINDS.tobytes()).hexdigest(), 1 << 16, MAX_FEATURES, extract, likelihood
+)
