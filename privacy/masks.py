@@ -1,0 +1,70 @@
+"""GSSP on whole vectors, modulo 2^32.
+
+GSSP splits a value into t + 1 additive shares and hands t of them to peers. Here two peers expand the share that
+passes between them from a key that they agree, so it never travels: one adds it and the other subtracts it.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+from Crypto.Cipher import AES
+from Crypto.Protocol import DH
+from Crypto.PublicKey.ECC import EccKey
+from numpy.typing import NDArray
+
+from hushfilter.privacy.keys import derive, exchange_key
+from hushfilter.schemas.errors import RejectedError
+
+WORD = np.dtype("<u4")
+Words = NDArray[np.uint32]
+
+
+def peers(roster: Sequence[str], name: str, t: int | None) -> list[str]:
+    """With whom `name` shares masks: t/2 neighbours each way round the sorted roster.
+
+    No fewer than t colluders can cut that ring. Peers picked at random could leave the honest members in groups
+    whose separate sums would show.
+    """
+    ring = sorted(roster)
+    if t is None or t >= len(ring) - 1:
+        return [other for other in ring if other != name]
+    place = ring.index(name)
+    return [ring[(place + step) % len(ring)] for step in range(-t // 2, t // 2 + 1) if step]
+
+
+def pair_key(private: EccKey, roster: bytes, keys: Mapping[str, bytes], name: str, peer: str) -> bytes:
+    low, high = sorted((name, peer))
+    context = roster + keys[low] + keys[high] + f"{low} {high}".encode()
+    agreed: bytes = DH.key_agreement(eph_priv=private, eph_pub=exchange_key(keys[peer]), kdf=bytes)
+    return derive(agreed, b"pair", context)
+
+
+def add_streams(words: Words, plus: Iterable[bytes] = (), minus: Iterable[bytes] = ()) -> None:
+    """Add or subtract, in place, the AES-256-CTR stream of each key."""
+    zeros, buffer = bytes(words.nbytes), bytearray(words.nbytes)
+    stream = np.frombuffer(buffer, WORD)
+    for keys, operation in ((plus, np.add), (minus, np.subtract)):
+        for key in keys:
+            AES.new(key, AES.MODE_CTR, nonce=bytes(8)).encrypt(zeros, output=buffer)
+            operation(words, stream, out=words)
+
+
+def to_words(values: NDArray[np.int64], roster: bytes) -> Words:
+    """The values modulo 2^32, then a checksum that is linear, so that the checksums add up with the values."""
+    words = np.empty(values.size + 1, WORD)
+    words[:-1] = values.ravel()
+    words[-1] = _checksum(words[:-1], roster)
+    return words
+
+
+def from_words(words: Words, roster: bytes) -> NDArray[np.int64]:
+    if words[-1] != _checksum(words[:-1], roster):
+        raise RejectedError("the sum's checksum does not match")
+    return words[:-1].view("<i4").astype(np.int64)
+
+
+def _checksum(words: Words, roster: bytes) -> np.uint32:
+    weights = np.zeros_like(words)
+    add_streams(weights, [derive(roster, b"checksum")])
+    # Odd weights are invertible modulo 2^32, so no change to a single word goes unseen.
+    return np.uint32(((weights | 1) * words).sum(dtype=WORD))
