@@ -1,0 +1,32 @@
+"""Log lines, as one JSON object each on standard error."""
+
+import logging
+from datetime import UTC, datetime
+
+import msgspec
+
+
+class JsonFormatter(logging.Formatter):
+    def __init__(self, agent: str) -> None:
+        super().__init__()
+        self._agent = agent
+
+    def format(self, record: logging.LogRecord) -> str:
+        # No traceback: the message of an unforeseen error may quote an SMS.
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC),
+            "level": record.levelname.lower(),
+            "agent": self._agent,
+            "logger": record.name,
+            "message": record.getMessage(),
+        }
+        return msgspec.json.encode(line).decode()
+
+
+def log_as(agent: str) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(JsonFormatter(agent))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.getLogger("hushfilter").setLevel(logging.INFO)
+    # Its failures come back to us as exceptions, which we explain once.
+    logging.getLogger("kafka").setLevel(logging.CRITICAL)
