@@ -1,0 +1,3 @@
+from hushfilter.cli import main
+
+raise SystemExit(main())

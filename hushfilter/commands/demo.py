@@ -1,0 +1,175 @@
+"""`hushfilter demo`: a live federation over several rounds, then each carrier alone against the joint model."""
+
+import asyncio
+import logging
+import secrets
+import tempfile
+import time
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import numpy as np
+import uvloop
+from msgspec import Struct
+from rich.console import Console
+from rich.table import Table
+
+from hushfilter.api import Classifier, count_texts
+from hushfilter.commands import demo_script
+from hushfilter.commands.demo_script import Example, Script
+from hushfilter.commands.live import Live, running
+from hushfilter.commands.options import privacy_of, rows_of
+from hushfilter.commands.output import print_json
+from hushfilter.commands.topics import create_topics, delete_topics
+from hushfilter.commands.trial import make_trial
+from hushfilter.learning.counts import Counts
+from hushfilter.learning.evaluation import Quality, quality
+from hushfilter.learning.features import WORDS
+from hushfilter.privacy.local import check_size
+from hushfilter.schemas.federation import Schedule
+from hushfilter.schemas.model import About, Model
+
+SCHEDULE = Schedule(round_seconds=1.0, join_seconds=60.0, mask_seconds=120.0, min_messages=1)
+
+
+class Comparison(Struct):
+    name: str
+    labels: int
+    alone: Quality
+    joint: Quality
+
+
+class Capture(Struct):
+    """The share of a new campaign that the carriers who never saw a report of it catch."""
+
+    name: str
+    reports: int
+    caught_before: float
+    caught_after: float
+
+
+class Result(Struct):
+    source: str
+    guarantee: str
+    rounds: int
+    messages: int
+    verdicts: int
+    f1: float
+    #: Whether the pooled counts equal those of training in one place. With noise they should not.
+    equals_central_training: bool
+    campaign: Capture | None
+    carriers: list[Comparison]
+
+
+class Narrator:
+    def __init__(self) -> None:
+        self.console = Console(stderr=True, highlight=False, markup=False)
+        self._started = time.monotonic()
+
+    def say(self, text: str, style: str | None = None) -> None:
+        self.console.print(f"{time.monotonic() - self._started:5.1f}s  {text}", style=style, soft_wrap=True)
+
+    @contextmanager
+    def during(self, text: str) -> Iterator[None]:
+        with self.console.status(text):
+            yield
+
+
+def _columns(examples: Sequence[Example]) -> tuple[list[str], list[bool]]:
+    return [text for text, _ in examples], [spam for _, spam in examples]
+
+
+async def _caught(live: Live, texts: Sequence[str]) -> float:
+    answers = await asyncio.gather(*(carrier.classify(texts) for carrier in live.carriers[1:]))
+    return float(np.mean([verdict.spam for verdicts in answers for verdict in verdicts]))
+
+
+async def _play(script: Script, live: Live, narrator: Narrator) -> Result:
+    own: list[Counts] = [np.zeros(WORDS.shape, np.int64) for _ in live.carriers]
+    campaign, capture, before = script.campaign, None, 0.0
+    for number, hands in enumerate(script.rounds, 1):
+        if campaign and number == len(script.rounds):
+            before = await _caught(live, campaign.texts)
+            narrator.say(f'A new scam begins, "{campaign.name}". The filters catch {before:.0%} of it.', "red")
+            narrator.say(f"Subscribers of {live.carriers[0].name}, and of no other, report {campaign.reports} of them.")
+        with narrator.during(f"Round {number}: join, mask, commit, reveal"):
+            for counts, hand in zip(own, hands, strict=True):
+                counts += count_texts(*_columns(hand))
+            await live.share([_columns(hand) for hand in hands])
+        narrator.say(f"Round {number}: {len(hands)} carriers pooled {sum(map(len, hands)):,} labels under masks.")
+    if campaign:
+        capture = Capture(campaign.name, campaign.reports, before, await _caught(live, campaign.texts))
+        narrator.say(f"One round later the other carriers catch {capture.caught_after:.0%} of it.", "green")
+
+    texts, spam = _columns(script.held_back)
+    with narrator.during("Filtering"):
+        answers = await asyncio.gather(*(carrier.classify(texts) for carrier in live.carriers))
+    narrator.say(f"Each carrier's filter gave verdicts on the same {len(texts):,} held-back messages.")
+    called = [[verdict.spam for verdict in verdicts] for verdicts in answers]
+    alone = [Classifier(Model(About(WORDS.digest), counts.astype(np.float64))) for counts in own]
+    pooled = live.aggregator.pool.model
+    return Result(
+        source=script.source,
+        guarantee=str(pooled.about.guarantee),
+        rounds=pooled.about.rounds,
+        messages=len(texts) * len(answers),
+        verdicts=sum(verdict.model is not None for verdicts in answers for verdict in verdicts),
+        f1=quality(np.tile(spam, len(called)), np.concatenate(called)).f1,
+        equals_central_training=np.array_equal(pooled.counts, np.sum(own, axis=0)),
+        campaign=capture,
+        carriers=[
+            Comparison(
+                carrier.name, carrier.labels, solo.evaluate(texts, spam), quality(np.array(spam), np.array(calls))
+            )
+            for carrier, solo, calls in zip(live.carriers, alone, called, strict=True)
+        ],
+    )
+
+
+def _show(result: Result) -> None:
+    table = Table("carrier", title=f"Held-back messages: {result.source}", box=None)
+    for heading in ("labels", "F1 alone", "F1 joint", "false alarms\nalone", "false alarms\njoint"):
+        table.add_column(heading, justify="right")
+    for each in result.carriers:
+        alarms = (f"{side.false_positive_rate:.2%}" for side in (each.alone, each.joint))
+        table.add_row(each.name, f"{each.labels:,}", f"{each.alone.f1:.3f}", f"{each.joint.f1:.3f}", *alarms)
+    console = Console(highlight=False, markup=False)
+    console.print("", table, "", sep="\n")
+    mean_alone = np.mean([each.alone.f1 for each in result.carriers])
+    console.print(f"Spam F1: {mean_alone:.3f} alone, {result.f1:.3f} joint ({result.guarantee}).", soft_wrap=True)
+    if result.equals_central_training:
+        console.print("The pooled counts equal those of training in one place, bit for bit.")
+
+
+def run(arguments: Namespace) -> None:
+    privacy, narrator = privacy_of(arguments), Narrator()
+    check_size(arguments.carriers, privacy)
+    if arguments.file is None:
+        script = demo_script.from_generator(arguments.carriers)
+    else:
+        batches = rows_of(arguments.file, arguments, labelled=True)
+        examples = [(row.text, bool(row.spam)) for rows in batches for row in rows]
+        script = demo_script.from_file(Path(arguments.file).name, examples, arguments.carriers)
+    logging.basicConfig(level=logging.ERROR)
+    logging.getLogger("kafka").setLevel(logging.CRITICAL)
+
+    with ExitStack() as stack:
+        folder, prefix = Path(stack.enter_context(tempfile.TemporaryDirectory())), f"demo-{secrets.token_hex(4)}."
+        homes = make_trial(
+            folder, arguments.carriers, privacy, SCHEDULE, t=arguments.t, kafka=arguments.kafka, prefix=prefix
+        )
+        for home in homes:
+            create_topics(home, partitions=1)
+            stack.callback(delete_topics, home)
+        log = f"Kafka at {arguments.kafka}" if arguments.kafka else "the embedded log"
+        narrator.say(f"Starting an aggregator, and a party and a filter for {arguments.carriers} carriers, on {log}.")
+        narrator.say(f"Data: {script.source}. Privacy: {privacy}.")
+
+        async def play() -> Result:
+            async with running(homes) as live:
+                return await _play(script, live, narrator)
+
+        result = uvloop.run(play())
+    print_json(result) if arguments.json else _show(result)

@@ -1,0 +1,69 @@
+"""Reports on standard output, progress on standard error."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+
+import msgspec
+
+#: Smaller files are read before a bar could be seen.
+PROGRESS_BYTES = 4 << 20
+
+
+def print_json(value: object) -> None:
+    print(msgspec.json.format(msgspec.json.encode(value)).decode())
+
+
+def report(facts: object, *, as_json: bool) -> None:
+    """A struct or mapping, as JSON or as one aligned line for each fact."""
+    if as_json:
+        print_json(facts)
+        return
+    lines = list(_lines(msgspec.to_builtins(facts), ""))
+    width = max(len(name) for name, _ in lines)
+    for name, text in lines:
+        print(f"{name:{width}}  {text}".rstrip())
+
+
+def _lines(facts: Mapping[str, object], indent: str) -> Iterator[tuple[str, str]]:
+    for name, value in facts.items():
+        label = indent + name.replace("_", " ")
+        if isinstance(value, dict) and value:
+            yield label, ""
+            yield from _lines(value, indent + "  ")
+        else:
+            yield label, _text(value)
+
+
+def _text(value: object) -> str:
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return f"{value:.4g}"
+        case int():
+            return f"{value:,}"
+        case None | [] | {} if not value:
+            return "none"
+        case [*items]:
+            return ", ".join(map(_text, items))
+    return str(value)
+
+
+def printable(text: str) -> str:
+    """An SMS must not be able to send escape sequences to a terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+@contextmanager
+def file_progress(path: str, *, shown: bool) -> Iterator[Callable[[int], None] | None]:
+    if not (shown and sys.stderr.isatty() and os.path.isfile(path) and os.path.getsize(path) > PROGRESS_BYTES):
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("Reading", total=os.path.getsize(path))
+        yield lambda done: bar.update(task, completed=done)

@@ -1,0 +1,119 @@
+"""`hushfilter status`: reads the topics and the member's state, and changes neither."""
+
+import asyncio
+from argparse import Namespace
+from collections.abc import Iterable
+
+from hushfilter.agents.agent import Follow, Post
+from hushfilter.agents.filter import Filter
+from hushfilter.agents.follower import Follower
+from hushfilter.agents.labels import backlog
+from hushfilter.agents.runner import Runner
+from hushfilter.commands.output import report
+from hushfilter.learning.features import WORDS
+from hushfilter.privacy.ledger import benched, owes
+from hushfilter.privacy.wire import Channel
+from hushfilter.schemas.model import HAM, SPAM, Model
+from hushfilter.schemas.rounds import History, Joining, Masking
+from hushfilter.schemas.topics import Topic
+from hushfilter.streams.clusters import open_admin
+from hushfilter.streams.home import Home
+from hushfilter.streams.log import Batch
+from hushfilter.streams.store import Store
+
+Facts = dict[str, object]
+
+
+class Onlooker:
+    """An agent that follows the shared topics and does nothing."""
+
+    topics = (Topic.MODELS, Topic.ROUNDS)
+    duties = ()
+
+    def __init__(self, home: Home) -> None:
+        channel = Channel(home.federation.name, WORDS.digest, (home.federation.aggregator,))
+        self.follower = Follower(channel, Store(None), WORDS.shape)
+        self.history = History()
+        self.model: Model | None = None
+        self.sources = (
+            Follow(Topic.MODELS, lambda: self.follower.models_offset, self._read_models),
+            Follow(Topic.ROUNDS, self.follower.offset, self._read_rounds),
+        )
+
+    def _read_models(self, batch: Batch) -> Iterable[Post]:
+        if found := self.follower.read_models(batch):
+            self.history, self.model = found[0].history, found[1]
+        return ()
+
+    def _read_rounds(self, batch: Batch) -> Iterable[Post]:
+        self.follower.read_rounds(batch)
+        return ()
+
+
+def look_at_federation(home: Home) -> Onlooker:
+    onlooker = Onlooker(home)
+    asyncio.run(Runner(onlooker, shared=home.log(shared=True)).glance())
+    return onlooker
+
+
+def _federation(home: Home) -> Facts:
+    seen = look_at_federation(home)
+    ledger, names = seen.follower.ledger, [card.name for card in home.federation.members]
+    phase, present = "between rounds", list[str]()
+    if isinstance(ledger.current, Joining):
+        phase, present = "joining", list(ledger.current.joins)
+    elif isinstance(ledger.current, Masking):
+        phase, present = "masking", list(ledger.current.keys)
+    model: Facts | None = None
+    if seen.model is not None and seen.model.about.rounds:
+        totals = seen.model.counts[:, -1].clip(0).round().astype(int).tolist()
+        about = seen.model.about
+        model = {"rounds": about.rounds, "spam": totals[SPAM], "ham": totals[HAM], "guarantee": str(about.guarantee)}
+    return {
+        "round": {
+            "number": ledger.round,
+            "phase": phase,
+            "present": present,
+            "owing": [name for name in names if owes(ledger, name)],
+            "benched": [name for name in names if benched(ledger, name)],
+            "pending": [committed.round for committed in ledger.pending],
+        },
+        "outcomes": seen.history.totals,
+        "recent_losses": [
+            f"round {outcome.round} {outcome.result}: {outcome.reason}"
+            for outcome in seen.history.recent
+            if outcome.reason
+        ],
+        "pooled_model": model,
+    }
+
+
+def _carrier(home: Home) -> Facts:
+    watcher = Filter(home.federation, home.name, Store(None))
+    asyncio.run(Runner(watcher, own=home.log(shared=False)).glance())
+    with open_admin(home.cluster(shared=False), home.folder) as admin:
+        labels: Facts = {"written": admin.written(Topic.LABELS)}
+        if home.state_path("party").exists():
+            position, waiting = backlog(Store(home.state_path("party")), WORDS)
+            needed = max(0, home.federation.schedule.min_messages - waiting)
+            labels |= {"unread": admin.written(Topic.LABELS) - position, "unshared": waiting, "needed_to_join": needed}
+        return {
+            "labels": labels,
+            "filters": {
+                "model": watcher.judge.name,
+                "ready": watcher.judge.ready,
+                "messages": admin.written(Topic.MESSAGES),
+                "lag": admin.lag(Topic.MESSAGES),
+                "dead_letters": admin.written(Topic.DEAD_LETTERS),
+            },
+        }
+
+
+def run(arguments: Namespace) -> None:
+    home = Home(arguments.folder)
+    facts: Facts = {"federation": home.federation.name, "member": home.name, "members": len(home.federation.members)}
+    if home.settings.shared:
+        facts |= _federation(home)
+    if home.settings.own:
+        facts |= _carrier(home)
+    report(facts, as_json=arguments.json)

@@ -1,0 +1,1 @@
+"""Each command's arguments. Nothing here imports the product, so `--help` answers at once."""

@@ -1,0 +1,7 @@
+"""Privacy degree."""
+
+from hushfilter.usage.common import Commands
+
+
+def add_to(commands: Commands) -> None:
+    pass
