@@ -26,6 +26,8 @@ class Topic(Enum):
     MESSAGES = TopicSpec("messages", shared=False, retention_days=3, ordered=False)
     VERDICTS = TopicSpec("verdicts", shared=False, retention_days=3, ordered=False)
     DEAD_LETTERS = TopicSpec("dead-letters", shared=False, retention_days=30, ordered=False)
+    REPORTS = TopicSpec("reports", shared=False, retention_days=7)
+    CAMPAIGNS = TopicSpec("campaigns", shared=False, retention_days=None)
 
     @classmethod
     def on(cls, *, shared: bool) -> list["Topic"]:

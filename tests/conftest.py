@@ -1,4 +1,21 @@
+import pytest
 from hypothesis import settings
+
+from tests.broker import Broker
+from tests.processes import Agents
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    """Shared by the tests of the group "kafka", each of which keeps to a prefix of its own."""
+    with Broker(tmp_path_factory.mktemp("kafka")) as running:
+        yield running
+
+
+@pytest.fixture
+def agents(tmp_path):
+    with Agents(tmp_path) as started:
+        yield started
