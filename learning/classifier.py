@@ -49,3 +49,14 @@ class Classifier:
     def suspect(self, features: Features) -> NDArray[np.bool_]:
         """Which messages deserve a look whatever their score, such as spam padded with chat."""
         return np.zeros(len(features.starts) - 1, bool)
+
+    def assess(self, texts: Sequence[str]) -> tuple[Floats, NDArray[np.bool_]]:
+        """Each text's score, and whether it is suspect."""
+        features = self.spec.extract(texts)
+        return self.score_features(features), self.suspect(features)
+
+    def explain(self, text: str) -> list[tuple[str, float]]:
+        """What each feature of a text adds to its score, strongest first."""
+        weights = self._weights[SPAM] - self._weights[HAM]
+        parts = [(f"feature {bucket}", float(weights[bucket])) for bucket in self.spec.extract([text]).buckets]
+        return sorted(parts, key=lambda part: -abs(part[1]))
