@@ -1,15 +1,20 @@
-"""The one reader of message files."""
+"""The one reader of message files. Each format gives its rows as `Fields`, and all are checked in one place."""
 
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
-from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
+from hushfilter.schemas.traffic import MAX_TEXT_CHARACTERS
+from hushfilter.streams.file_columns import Columns
+from hushfilter.streams.file_json import is_json, read_json
+from hushfilter.streams.file_labels import Labels
+from hushfilter.streams.file_rows import read_rows
+from hushfilter.streams.file_source import open_source
 
-from hushfilter.schemas.errors import HushfilterError
+__all__ = ["Columns", "Row", "read_messages"]
+
+MAX_BATCH_ROWS = 4096
 
 
 class Row(NamedTuple):
@@ -21,21 +26,6 @@ class Row(NamedTuple):
     source: str | None
 
 
-@dataclass(frozen=True)
-class Columns:
-    text: str | None = None
-    label: str | None = None
-    spam_labels: tuple[str, ...] = ()
-
-
-class _Record(msgspec.Struct):
-    text: str
-    label: str | None = None
-    id: str | int | None = None
-    sender: str | None = None
-    source: str | None = None
-
-
 def read_messages(
     path: str | Path,
     columns: Columns = Columns(),  # noqa: B008
@@ -43,32 +33,30 @@ def read_messages(
     labelled: bool,
     progress: Callable[[int], None] | None = None,
 ) -> Iterator[list[Row]]:
-    """Yield the messages of a JSON Lines or label-tab-text file in batches. "-" is standard input."""
-    decode = msgspec.json.Decoder(_Record).decode
-    number = consumed = 0
-    try:
-        with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
-            while lines := stream.readlines(1 << 18):
-                rows = []
-                for line in lines:
-                    number += 1
-                    consumed += len(line)
-                    if not line.strip():
-                        continue
-                    if line.startswith(b"{"):
-                        record = decode(line)
-                    else:
-                        label, text = line.decode().rstrip("\r\n").split("\t", 1)
-                        record = _Record(text, label)
-                    if labelled and record.label not in ("spam", "ham"):
-                        raise HushfilterError(f"{path}, line {number}: the label is neither spam nor ham")
-                    spam = record.label == "spam" if labelled else None
-                    rows.append(Row(number, record.text, spam, record.id, record.sender, record.source))
-                if progress:
-                    progress(consumed)
-                if rows:
-                    yield rows
-    except OSError as error:
-        raise HushfilterError(f"{path}: {error.strerror}") from None
-    except (ValueError, msgspec.DecodeError):
-        raise HushfilterError(f"{path}, line {number}: not a JSON message, nor a label, a tab and a text") from None
+    """Yield a file's messages in order, in batches that are never empty. "-" is standard input.
+
+    With `labelled` every row needs a label; without, `spam` is None and a pipe's rows come as soon as they arrive.
+    A bad row raises `HushfilterError` after the rows before it. `progress` is told the bytes consumed so far.
+    """
+    labels = Labels(columns.spam_labels)
+    with open_source(path, encoding=columns.encoding, live=not labelled) as source:
+        read = read_json if not source.is_workbook and is_json(source) else read_rows
+        for fields in read(source, columns, labelled):
+            texts = fields.texts
+            spam, problem = labels.read(fields.labels) if labelled else ([None] * len(texts), None)
+            if max(map(len, texts[: len(spam)]), default=0) > MAX_TEXT_CHARACTERS:
+                spam = spam[: next(index for index, text in enumerate(texts) if len(text) > MAX_TEXT_CHARACTERS)]
+                problem = f"the text is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters"
+            extras = [extra or repeat(None) for extra in (fields.ids, fields.senders, fields.sources)]
+            # Row's own constructor is Python code, and would take a third of the time.
+            rows = list(map(tuple.__new__, repeat(Row), zip(fields.lines, texts, spam, *extras, strict=False)))
+            if progress:
+                progress(source.arrivals.consumed_bytes)
+            for start in range(0, len(rows), MAX_BATCH_ROWS):
+                yield rows[start : start + MAX_BATCH_ROWS]
+            if problem:
+                raise source.error(fields.lines[len(rows)], problem)
+        if labels.unmatched():
+            raise source.error(None, f"no row has the label given with --spam-label: {', '.join(columns.spam_labels)}")
+        if progress:
+            progress(source.arrivals.consumed_bytes)

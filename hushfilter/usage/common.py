@@ -33,6 +33,15 @@ def columns(parser: Parser) -> None:
     group.add_argument("--text-column", metavar="NAME", help="the column of texts, by name or number")
     group.add_argument("--label-column", metavar="NAME", help="the column of labels, by name or number")
     group.add_argument("--spam-label", action="append", default=[], metavar="VALUE", help="a label that means spam")
+    group.add_argument("--encoding", metavar="NAME", help="of a file that is not UTF-8, UTF-16 or Windows-1252")
+    group.add_argument("--sheet", metavar="NAME", help="of a workbook that has several")
+
+
+def profile(parser: Parser) -> None:
+    group = parser.add_argument_group("what is counted")
+    group.add_argument("--profile", choices=("words", "paper"), help="hashed words (default), or the paper's set-up")
+    group.add_argument("--vocabulary", metavar="FILE", help="the paper's set-up with your own words, one a line")
+    group.add_argument("--schema", metavar="FILE", help="the rows are a table with these columns and classes")
 
 
 def privacy(parser: Parser) -> None:

@@ -1,0 +1,42 @@
+"""The founding paper's features: a binary vector over an agreed dictionary, under Bernoulli Naive Bayes."""
+
+import re
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from hushfilter.learning.counts import Features, FeatureSpec, Floats, Likelihood
+from hushfilter.schemas.profile import Dictionary
+
+#: Anything but controls, spaces, punctuation, symbols and emoji. `\w` would differ between versions of Python.
+_WORD = re.compile(r"[^\x00-/:-@\[-`{-\xbf\u2000-\u2bff\u3000-\u303f\ufe00-\ufe0f\ufffd\U0001f000-\U0001faff]+")
+
+
+def words_of(text: str) -> list[str]:
+    """
+    >>> words_of("WIN a £900 prize!")
+    ['win', 'a', '900', 'prize']
+    """
+    return _WORD.findall(text.lower())
+
+
+def dictionary_spec(dictionary: Dictionary, digest: str) -> FeatureSpec:
+    places = {word: place for place, word in enumerate(dictionary.words)}
+
+    def extract(texts: Sequence[str]) -> Features:
+        if isinstance(texts, str):
+            raise TypeError("expected a sequence of texts, not one text: write [text]")
+        found = [[places[word] for word in dict.fromkeys(words_of(text)) if word in places] for text in texts]
+        return Features(np.cumsum([0, *map(len, found)]), np.fromiter(chain.from_iterable(found), np.uint16))
+
+    return FeatureSpec(digest, len(places), len(places), extract, _likelihood)
+
+
+def _likelihood(counts: Floats) -> Likelihood:
+    """A word's absence is evidence too: the base takes every word as absent, and a weight undoes that for one."""
+    messages = counts[:, -1:]
+    # Noise can leave a word with more messages than its class has.
+    present = (np.minimum(counts[:, :-1], messages) + 1) / (messages + 2)
+    absent = np.log1p(-present)
+    return Likelihood(np.log(present) - absent, absent.sum(axis=1))
