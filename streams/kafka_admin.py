@@ -1,5 +1,6 @@
 """Topics, feeding and lag on Apache Kafka, through kafka-python."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -81,7 +82,7 @@ class KafkaAdmin:
 
     def lag(self, topic: Topic) -> int:
         with self._explained():
-            done = self.client.list_group_offsets(self._cluster.group)[self._cluster.group]
+            done = self._committed()
         starts = self._offsets(topic, OffsetSpec.EARLIEST)
         return self.written(topic) - sum(
             max(start, done[partition].offset if partition in done else 0) for partition, start in starts.items()
@@ -95,6 +96,17 @@ class KafkaAdmin:
     @cached_property
     def _producer(self) -> Any:
         return KafkaProducer(**self._options, batch_size=256 << 10, linger_ms=5, delivery_timeout_ms=60_000)
+
+    def _committed(self) -> Any:
+        """A new or restarted cluster needs a moment to appoint the group's coordinator."""
+        group, deadline = self._cluster.group, time.monotonic() + CONNECT_TIMEOUT_MS / 1000
+        while True:
+            try:
+                return self.client.list_group_offsets(group)[group]
+            except errors.KafkaError as error:
+                if not error.retriable or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.1)
 
     def _offsets(self, topic: Topic, which: int) -> dict[TopicPartition, int]:
         with self._explained():
@@ -110,4 +122,6 @@ class KafkaAdmin:
                 f"cannot reach Kafka at {self._cluster.kafka}: is it running, and do its TLS and SASL settings match?"
             ) from error
         except errors.KafkaError as error:
+            if error.retriable:
+                raise UnavailableError(f"Kafka at {self._cluster.kafka} is not ready: {error}") from error
             raise HushfilterError(f"Kafka at {self._cluster.kafka} refused: {error}") from error
