@@ -10,9 +10,19 @@ from typing import TYPE_CHECKING, Any
 from hushfilter.schemas.errors import HushfilterError
 
 if TYPE_CHECKING:
-    from hushfilter.api import Classifier, Privacy, train
+    from hushfilter.api import Classifier, Column, Dictionary, Privacy, Table, paper_dictionary, read_schema, train
 
-__all__ = ["Classifier", "HushfilterError", "Privacy", "train"]
+__all__ = [
+    "Classifier",
+    "Column",
+    "Dictionary",
+    "HushfilterError",
+    "Privacy",
+    "Table",
+    "paper_dictionary",
+    "read_schema",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:

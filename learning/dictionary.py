@@ -11,6 +11,16 @@ from hushfilter.schemas.profile import Dictionary
 
 #: Anything but controls, spaces, punctuation, symbols and emoji. `\w` would differ between versions of Python.
 _WORD = re.compile(r"[^\x00-/:-@\[-`{-\xbf\u2000-\u2bff\u3000-\u303f\ufe00-\ufe0f\ufffd\U0001f000-\U0001faff]+")
+#: The paper drops "common words" without listing them. These are English function words, and the pieces of "don't".
+STOP_WORDS = frozenset(
+    """a an the this that these those all any both each every few more most no other own same some such
+    i me my mine myself we us our ours ourselves you your yours yourself yourselves he him his himself she her hers
+    herself it its itself they them their theirs themselves what which who whom whose when where why how here there
+    am is are was were be been being have has had having do does did doing can could may might must shall should will
+    would about above after against at before below between by down during for from in into of off on out over
+    through to under until up with and as because but if nor or so than then while again also just not now once only
+    too very d ll m re s t ve aren couldn didn doesn don hadn hasn haven isn shouldn wasn weren wouldn""".split()  # noqa: SIM905
+)
 
 
 def words_of(text: str) -> list[str]:

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def number(value: Value) -> float | None:
 
 def plain(value: Value) -> str | float:
     """One form for `Red` and ` red`, and for `1`, `"1"` and `1.0`. None and NaN are empty."""
-    if value is None or value != value:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     text = str(value).strip().casefold()
     return text if (amount := number(text)) is None else amount
@@ -57,6 +58,14 @@ class Categories:
         if self.column.bins and isinstance(form, float) and form not in self._plain:
             return bisect_right(self.column.bins, form)
         return self._plain.get(form, OUTSIDE)
+
+    def names(self) -> list[str]:
+        name, edges = self.column.name, [f"{edge:.15g}" for edge in self.column.bins]
+        found = [f"{name} = {value}" for value in self.column.values]
+        if edges:
+            between = (f"{low} <= {name} < {high}" for low, high in pairwise(edges))
+            found = [f"{name} < {edges[0]}", *between, f"{name} >= {edges[-1]}"]
+        return found + [f"{name} missing"] * bool(self.column.missing)
 
     def problem(self, value: Value) -> str | None:
         """The value is never quoted: it is someone's data."""

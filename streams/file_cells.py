@@ -133,14 +133,13 @@ def split_workbook(source: Source, sheet: str | None) -> Iterator[Cells]:
                 rows = _sheet_rows(page)
                 while batch := list(islice(rows, _SHEET_BATCH_ROWS)):
                     cells = Cells([line for line, _ in batch], [row for _, row in batch])
-                    source.arrivals.consumed_bytes = min(size, size * cells.lines[-1] // (heights[page.title] or 1))
+                    source.arrivals.progress(min(size, size * cells.lines[-1] // (heights[page.title] or 1)))
                     yield cells
         except HushfilterError:
             raise
         except Exception:
             # openpyxl passes on whatever zipfile and the XML parser raise, and their messages may quote a cell.
             raise source.error(None, "a zip archive, but not a readable .xlsx workbook") from None
-        source.arrivals.consumed_bytes = size
 
 
 def _sheet_rows(page: Any) -> Iterator[tuple[int, list[str]]]:
@@ -153,5 +152,5 @@ def _sheet_rows(page: Any) -> Iterator[tuple[int, list[str]]]:
         row = ["" if value is None else unescape(str(value)).replace("\r\n", "\n") for value in values]
         if "".join(row).strip():
             # A workbook leaves out a row's last cells when they are empty.
-            width = width or len(row)
+            width = max(width, len(row))
             yield line, row + [""] * (width - len(row))

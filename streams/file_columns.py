@@ -61,8 +61,8 @@ class Fields(NamedTuple):
     texts: Sequence[str]
     labels: Sequence[Label] = ()
     ids: Sequence[str | int | None] = ()
-    senders: Sequence[str | None] = ()
-    sources: Sequence[str | None] = ()
+    senders: Sequence[str | int | None] = ()
+    sources: Sequence[str | int | None] = ()
 
 
 def choose(

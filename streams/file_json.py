@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import compress
 from typing import Any
 
@@ -36,6 +35,8 @@ Records = tuple[Sequence[int], list[str]]
 
 def is_json(source: Source) -> bool:
     """Also true of JSON with a broken first line, which must be refused and not read as plain text."""
+    if source.is_workbook:
+        return False
     lines = source.head.lstrip().split("\n", 10)[:10]
     mostly = 2 * sum(line.startswith('{"') for line in lines) >= len(lines)
     return mostly or source.suffix in (".json", ".jsonl", ".ndjson") or bool(_START.match(source.head))
@@ -51,22 +52,27 @@ def read_json(source: Source, columns: Columns, labelled: bool) -> Iterator[Fiel
     for lines, records in records_of(source):
         if not records:
             continue
-        found: list[Any] = []
-        problem = None
-        try:
-            decoder = decoder or _decoder(source, lines[0], records[:_SAMPLE_RECORDS], columns, labelled)
-            found.extend(map(decoder.decode, records))
-        except msgspec.ValidationError as error:
-            # msgspec's messages name fields and types, never values.
-            hint = "; another field can be named with --text-column" if "missing" in str(error) else ""
-            problem = f"not a message: {error}{hint}"
-        except msgspec.DecodeError as error:
-            problem = f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}"
-        except RecursionError:
-            problem = _TOO_DEEP
+        decoder = decoder or _decoder(source, lines[0], records[:_SAMPLE_RECORDS], columns, labelled)
+        found, problem = decode_all(decoder, records)
         yield _fields(lines, found, labelled)
         if problem:
-            raise source.error(lines[len(found)], problem)
+            hint = "; another field can be named with --text-column" if "missing required" in problem else ""
+            raise source.error(lines[len(found)], problem + hint)
+
+
+def decode_all(decoder: msgspec.json.Decoder[Any], records: list[str]) -> tuple[list[Any], str | None]:
+    """The records up to the first bad one, and what is wrong with that."""
+    found: list[Any] = []
+    try:
+        found.extend(map(decoder.decode, records))
+    except msgspec.ValidationError as error:
+        # msgspec's messages name fields and types, never values.
+        return found, f"not a usable record: {error}"
+    except msgspec.DecodeError as error:
+        return found, f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}"
+    except RecursionError:
+        return found, _TOO_DEEP
+    return found, None
 
 
 def _decoder(
@@ -75,9 +81,9 @@ def _decoder(
     """A decoder for the fields that the first records show to matter, or for bare texts."""
     if records[0].startswith('"') and not labelled:
         return msgspec.json.Decoder(str)
-    sample = [msgspec.json.decode(records[0], type=dict[str, Any])]
-    with suppress(msgspec.DecodeError, RecursionError):
-        sample.extend(msgspec.json.decode(record, type=dict[str, Any]) for record in records[1:])
+    sample, problem = decode_all(msgspec.json.Decoder(dict[str, Any]), records)
+    if problem and not sample:
+        raise source.error(line, problem)
     keys = list(dict.fromkeys(key for record in sample for key in record))[:_MAX_KEYS]
     rows = [
         [str(value) if isinstance(value := record.get(key), str | int | float) else "" for key in keys]
@@ -103,8 +109,8 @@ def _fields(lines: Sequence[int], found: list[Any], labelled: bool) -> Fields:
         [record.text for record in found],
         [record.label for record in found] if labelled else (),
         [record.id for record in found],
-        [None if record.sender is None else str(record.sender) for record in found],
-        [None if record.source is None else str(record.source) for record in found],
+        [record.sender for record in found],
+        [record.source for record in found],
     )
 
 

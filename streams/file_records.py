@@ -1,21 +1,25 @@
-"""The rows of a file under a table's schema."""
+"""The rows of a file, by column name, and under a table's schema."""
 
-from collections.abc import Callable, Iterator, Sequence
+import logging
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
-from hushfilter.learning.table import OUTSIDE, Categories, Value, Values, problem
-from hushfilter.schemas.profile import Table
+from hushfilter.learning.table import Categories, Value, Values, problem
+from hushfilter.schemas.errors import HushfilterError
+from hushfilter.schemas.profile import MAX_COLUMNS, Table
 from hushfilter.streams import file_table
 from hushfilter.streams.file_columns import Columns
-from hushfilter.streams.file_json import is_json, records_of
-from hushfilter.streams.file_source import Source, open_source
+from hushfilter.streams.file_json import decode_all, is_json, records_of
+from hushfilter.streams.file_source import Progress, Source, open_source
 from hushfilter.streams.file_table import Vocabulary, fold
 
 #: Line numbers, and the row that starts in each, by column name.
 Named = Iterator[tuple[Sequence[int], list[dict[str, Value]]]]
+
+log = logging.getLogger(__name__)
 
 
 class Record(NamedTuple):
@@ -34,43 +38,112 @@ def read_table(
     *,
     labelled: bool,
     strict: bool | None = None,
-    progress: Callable[[int], None] | None = None,
+    progress: Progress = None,
 ) -> Iterator[list[Record]]:
     """Yield a file's rows in order, in batches that are never empty, as `read_messages` does.
 
-    With `strict`, which follows `labelled` unless given, a value outside the schema is an error.
+    With `strict`, which follows `labelled` unless given, a value outside the schema is an error. Without, the first
+    such value is logged.
     """
-    classes, names = Categories(table.target), table.classes
-    strict = labelled if strict is None else strict
-    with open_source(path, encoding=columns.encoding, live=not labelled) as source:
-        read = _from_json if not source.is_workbook and is_json(source) else _from_cells
-        for lines, rows in read(source, table, columns, labelled):
-            records, cause = [], None
-            for line, row in zip(lines, rows, strict=False):
-                label, id_ = row.pop(table.label, None), row.get("id")
-                place = classes.place(label) if labelled else OUTSIDE
-                cause = (classes.problem(label) if labelled else None) or (problem(table, row) if strict else None)
-                if cause:
-                    break
-                id_ = id_ if isinstance(id_, str | int) and id_ != "" else None
-                records.append(Record(line, id_, row, names[place] if labelled else None))
-            if progress:
-                progress(source.arrivals.consumed_bytes)
+    if columns.text or columns.label or columns.spam_labels:
+        raise HushfilterError("a table's schema names its columns and classes: leave out the flags that do")
+    with open_source(path, encoding=columns.encoding, live=not labelled, progress=progress) as source:
+        check = _Check(source, table, labelled, labelled if strict is None else strict)
+        for lines, rows in named_rows(source, table, columns, labelled):
+            records: list[Record] = []
+            try:
+                records.extend(map(check.record, lines, rows))
+            except HushfilterError:
+                if records:
+                    yield records
+                raise
             if records:
                 yield records
-            if cause:
-                raise source.error(lines[len(records)], cause)
 
 
-def _from_json(source: Source, table: Table, columns: Columns, labelled: bool) -> Named:
-    decoder = msgspec.json.Decoder(dict[str, Value])
+class _Check:
+    def __init__(self, source: Source, table: Table, labelled: bool, strict: bool) -> None:
+        self._source, self._table, self._labelled, self._strict = source, table, labelled, strict
+        self._classes, self._names = Categories(table.target), table.classes
+        self._warned = False
+
+    def record(self, line: int, row: dict[str, Value]) -> Record:
+        label, id_ = row.pop(self._table.label, None), row.get("id")
+        if self._labelled and (cause := self._classes.problem(label)):
+            raise self._source.error(line, cause)
+        if not self._warned and (cause := problem(self._table, row)):
+            if self._strict:
+                raise self._source.error(line, cause)
+            log.warning("%s; it and any like it are ignored", self._source.error(line, cause))
+            self._warned = True
+        name = self._names[self._classes.place(label)] if self._labelled else None
+        return Record(line, id_ if type(id_) in (str, int) and id_ != "" else None, row, name)  # type: ignore[arg-type]
+
+
+def named_rows(source: Source, table: Table | None, columns: Columns, labelled: bool) -> Named:
+    """Names are spelled as in the schema. With neither schema nor header, they are `column_1` and so on."""
+    known = ["id", *(column.name for column in table.columns)] if table else []
+    spelled = {fold(name): name for name in known} | {name: name for name in known}
+    if is_json(source):
+        return _from_json(source, spelled)
+    values = {fold(value) for column in table.columns for value in column.spellings} if table else set()
+    names = {*map(fold, known or ["label", "class", "target", columns.label or "label"])}
+    return _from_cells(
+        source, file_table.read_table(source, Vocabulary(names, values), sheet=columns.sheet), spelled, table, labelled
+    )
+
+
+def _spell(name: str, spelled: dict[str, str]) -> str:
+    return spelled.get(name) or spelled.get(fold(name), name.strip())
+
+
+def _from_json(source: Source, spelled: dict[str, str]) -> Named:
+    decoder = msgspec.json.Decoder(dict[str, Any])
     for lines, records in records_of(source):
-        yield lines, list(map(decoder.decode, records))
+        rows, cause = decode_all(decoder, records)
+        yield lines, [{_spell(name, spelled): value for name, value in row.items()} for row in rows]
+        if cause:
+            raise source.error(lines[len(rows)], cause)
 
 
-def _from_cells(source: Source, table: Table, columns: Columns, labelled: bool) -> Named:
-    names = [column.name for column in table.columns]
-    values = {fold(spelling) for column in table.columns for spelling in column.spellings}
-    grid = file_table.read_table(source, Vocabulary({*map(fold, names)}, values), sheet=columns.sheet)
+def _from_cells(
+    source: Source, grid: file_table.Table, spelled: dict[str, str], table: Table | None, labelled: bool
+) -> Named:
+    names: list[str] = []
     for lines, rows in grid.batches:
-        yield lines, [dict(zip(grid.header or names, row, strict=False)) for row in rows]
+        if not names and grid.header:
+            names = _header_names(source, [_spell(name, spelled) for name in grid.header], table, labelled)
+        names = names or _placed_names(source, grid.sample.rows or rows, table, labelled)
+        # A workbook leaves out a row's last cells when they are empty.
+        least = len(names) if grid.separator else 0
+        bad = next((at for at, row in enumerate(rows) if len(row) < least or "".join(row[len(names) :]).strip()), None)
+        yield lines, [dict(zip(names, row, strict=False)) for row in rows[:bad]]
+        if bad is not None:
+            raise source.error(lines[bad], f"the row has {len(rows[bad])} columns, not {len(names)}")
+
+
+def _header_names(source: Source, names: list[str], table: Table | None, labelled: bool) -> list[str]:
+    while len(names) > 1 and not names[-1]:
+        names.pop()
+    wanted = [column.name for column in (table.columns if labelled else table.attributes)] if table else names
+    for name in filter(None, wanted):
+        if names.count(name) > 1:
+            raise source.error(None, f"the header has the column {name!r} twice")
+    absent = [name for name in wanted if name not in names]
+    if absent and (labelled or absent == wanted):
+        raise source.error(None, f"the header lacks the schema's column {absent[0]!r}")
+    return names
+
+
+def _placed_names(source: Source, rows: list[list[str]], table: Table | None, labelled: bool) -> list[str]:
+    """Without a header, columns are in the schema's order. Rows to be scored may lack the class."""
+    filled = max(index for row in rows for index, cell in enumerate(row, 1) if cell.strip())
+    if table is None:
+        return [f"column_{number}" for number in range(1, min(filled, MAX_COLUMNS) + 1)]
+    width = max(len(table.attributes), min(len(rows[0]), len(table.columns)))
+    if len(rows[0]) < len(table.columns) - (not labelled) and not source.is_workbook:
+        cause = (
+            f"the file has no header, and its first row has {len(rows[0])} of the schema's {len(table.columns)} columns"
+        )
+        raise source.error(None, cause)
+    return [column.name for column in (table.columns if labelled or width == len(table.columns) else table.attributes)]

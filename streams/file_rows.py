@@ -113,7 +113,7 @@ def _data_width(rows: list[list[str]], columns: Columns, joint: str) -> int:
     width = max(map(len, rows))
     while width > max(asked, default=1):
         cells = column(rows, width - 1)
-        if len(cells) >= len(rows) / 2 and (are_labels(cells, WORDS) or are_labels(cells, USUAL) and width == 2):
+        if len(cells) >= len(rows) / 2 and (are_labels(cells, WORDS) or (are_labels(cells, USUAL) and width == 2)):
             break
         beside_label = width == 2 and are_labels(column(rows, 0), USUAL)
         prose = joint in ",;" and 2 * sum(cell[0] == " " for cell in cells) > len(cells) and not are_codes(cells)

@@ -8,7 +8,7 @@ import select
 import sys
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from itertools import chain
@@ -28,17 +28,22 @@ _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 _BAD_BYTE = "\udfff"
 codecs.register_error("hushfilter.mark", lambda error: (_BAD_BYTE, cast(UnicodeDecodeError, error).end))
 
+#: Is told how many bytes of the file have been consumed.
+Progress = Callable[[int], None] | None
+
 log = logging.getLogger(__name__)
 
 
 class Source:
     """One pass over one input. `head` may be looked at first; then take `chunks`, `pieces` or `blocks`."""
 
-    def __init__(self, name: str, stream: io.BufferedIOBase, encoding: str | None, live: bool) -> None:
+    def __init__(
+        self, name: str, stream: io.BufferedIOBase, encoding: str | None, live: bool, progress: Progress
+    ) -> None:
         self.name = name
         self.suffix = Path(name.lower().removesuffix(".gz")).suffix
         self._encoding = encoding
-        self.arrivals = _Arrivals(stream, live)
+        self.arrivals = _Arrivals(stream, live, progress)
         buffered = io.BufferedReader(self.arrivals, BLOCK_BYTES)
         self._read = gzip.GzipFile(fileobj=buffered).read if buffered.peek().startswith(b"\x1f\x8b") else buffered.read1
         self._first = self._read(BLOCK_BYTES)
@@ -100,7 +105,9 @@ class Source:
 
 
 @contextmanager
-def open_source(path: str | Path, *, encoding: str | None = None, live: bool = False) -> Iterator[Source]:
+def open_source(
+    path: str | Path, *, encoding: str | None = None, live: bool = False, progress: Progress = None
+) -> Iterator[Source]:
     """Open a file, or standard input for "-". With `live`, a slow pipe is not awaited to fill the head."""
     name = "standard input" if str(path) == "-" else str(path)
     try:
@@ -109,7 +116,7 @@ def open_source(path: str | Path, *, encoding: str | None = None, live: bool = F
         raise HushfilterError(f"--encoding {encoding} is not a known text encoding") from None
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else open(path, "rb") as stream:
-            yield Source(name, cast(io.BufferedIOBase, stream), encoding, live)
+            yield Source(name, cast(io.BufferedIOBase, stream), encoding, live, progress)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise HushfilterError(f"{name}: the gzip data is damaged or cut short") from None
     except UnicodeError:
@@ -121,8 +128,9 @@ def open_source(path: str | Path, *, encoding: str | None = None, live: bool = F
 class _Arrivals(io.RawIOBase):
     """Reads that wait for one whole line at first, and then take only what has already arrived."""
 
-    def __init__(self, stream: io.BufferedIOBase, live: bool) -> None:
+    def __init__(self, stream: io.BufferedIOBase, live: bool, progress: Progress) -> None:
         self.consumed_bytes = 0
+        self.progress = progress or (lambda _: None)
         self._stream = stream
         self._live = live and not stream.seekable()
         # A terminal signals its end only once.
@@ -143,4 +151,5 @@ class _Arrivals(io.RawIOBase):
             data += more
         buffer[: len(data)] = data
         self.consumed_bytes += len(data)
+        self.progress(self.consumed_bytes)
         return len(data)

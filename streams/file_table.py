@@ -19,6 +19,7 @@ from hushfilter.streams.file_source import Source
 SEPARATORS = "\t,;| "
 _MAX_TITLE_ROWS = 10
 _NAME = re.compile(r"(?=.{0,40}$)[^\W\d][\w./()#:-]*\??( [\w./()#-]+\??){0,3}|#|")
+_FLAG = re.compile(r".|[01][.,]0+|true|false|yes|no", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 log = logging.getLogger(__name__)
@@ -119,26 +120,28 @@ def _find_start(rows: list[list[str]], vocabulary: Vocabulary) -> tuple[int, boo
     wide = 2 * sum(count > 1 for count in filled[1:]) >= len(filled[1:]) > 0
     titles = 0
     for index, row in enumerate(rows[:_MAX_TITLE_ROWS]):
-        # A name that is also a value, such as "spam", heads a column only if other kinds of value fill it.
-        valued = any(
-            fold(cell) in vocabulary.values
-            and (
-                fold(cell) not in vocabulary.names
-                or not all(len(x) < 2 or x[0] in "01tTfFyYnN" for x in column(rows[index + 1 :], at))
-            )
-            for at, cell in enumerate(row)
-        )
-        if valued:
-            break
         named = _count(row, vocabulary.names)
-        if named > 1 or (
-            named and all(_NAME.fullmatch(cell.strip()) for cell in row) and (filled[index] > 1 or not wide)
-        ):
+        if named > max(2, _count(row, vocabulary.values)):
+            return index, True
+        if _holds_value(row, rows[index + 1 :], vocabulary):
+            break
+        all_names = all(_NAME.fullmatch(cell.strip()) for cell in row)
+        if named > 1 or (named and all_names and (filled[index] > 1 or not wide)):
             return index, True
         # A row that starts with a value has lost its separator, and one that starts empty has lost its value.
         if wide and titles == index and filled[index] == 1 and row[0].strip():
-            titles += fold(row[0].split()[0]) not in vocabulary.values or row[0].split()[0].istitle()
+            first_word = row[0].split()[0]
+            titles += fold(first_word) not in vocabulary.values or first_word.istitle()
     return titles, _is_header(rows[titles:], vocabulary)
+
+
+def _holds_value(row: list[str], below: list[list[str]], vocabulary: Vocabulary) -> bool:
+    """A name that is also a value, such as "spam", is a name where it stands over flags such as 1 and 0."""
+    return any(
+        fold(cell) not in vocabulary.names or not all(_FLAG.fullmatch(under.strip()) for under in column(below, at))
+        for at, cell in enumerate(row)
+        if fold(cell) in vocabulary.values
+    )
 
 
 def _is_header(rows: list[list[str]], vocabulary: Vocabulary) -> bool:

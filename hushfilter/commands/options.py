@@ -1,8 +1,8 @@
 """From the options that several commands share to checked values."""
 
 from argparse import Namespace
-from collections.abc import Iterator
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -13,7 +13,7 @@ from hushfilter.schemas.privacy import Privacy
 from hushfilter.schemas.profile import Profile, Table, Words
 from hushfilter.streams.file_profiles import paper_dictionary, read_schema, read_vocabulary
 from hushfilter.streams.file_records import Record, read_table
-from hushfilter.streams.files import Columns, Row, read_messages
+from hushfilter.streams.files import Columns, Fields, Row, read_fields, read_messages
 
 T = TypeVar("T")
 
@@ -67,11 +67,33 @@ def rows_of(path: str, arguments: Namespace, *, labelled: bool, bar: bool = True
         yield from read_messages(path, columns_of(arguments), labelled=labelled, progress=progress)
 
 
+def fields_of(path: str, arguments: Namespace, *, labelled: bool, bar: bool = True) -> Iterator[Fields]:
+    with file_progress(path, shown=bar) as progress:
+        yield from read_fields(path, columns_of(arguments), labelled=labelled, progress=progress)
+
+
 def records_of(
     path: str, table: Table, arguments: Namespace, *, labelled: bool, strict: bool | None = None, bar: bool = True
 ) -> Iterator[list[Record]]:
     with file_progress(path, shown=bar) as progress:
         yield from read_table(path, table, columns_of(arguments), labelled=labelled, strict=strict, progress=progress)
+
+
+def examples_of(
+    path: str, profile: Profile, arguments: Namespace, *, strict: bool
+) -> Iterator[tuple[Sequence[Any], Sequence[Any]]]:
+    """Batches of texts and whether each is spam, or of a table's rows and their classes. There is at least one."""
+    empty = True
+    if isinstance(profile, Table):
+        for records in records_of(path, profile, arguments, labelled=True, strict=strict):
+            empty = False
+            yield [record.values for record in records], [record.label for record in records]
+    else:
+        for fields in fields_of(path, arguments, labelled=True):
+            empty = False
+            yield fields.texts, fields.labels
+    if empty:
+        raise HushfilterError(f"{'standard input' if path == '-' else path} holds no labelled rows")
 
 
 def texts_and_labels(rows: list[Row]) -> tuple[list[str], list[bool]]:

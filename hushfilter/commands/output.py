@@ -1,14 +1,20 @@
 """Reports on standard output, progress on standard error."""
 
+import csv
+import io
 import os
+import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import msgspec
 
 #: Smaller files are read before a bar could be seen.
 PROGRESS_BYTES = 4 << 20
+#: Where a spreadsheet may start a formula: a cell's start, and after `;` or a line end if it splits cells at those.
+_FORMULA = re.compile(r"""^(?=[\t\r]|\s*[-=+@＝＋－＠])|(?<=[;\t\r\n])(?=[ "]*(?!-\))[-=+@])""")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
 def print_json(value: object) -> None:
@@ -23,7 +29,7 @@ def report(facts: object, *, as_json: bool) -> None:
     lines = list(_lines(msgspec.to_builtins(facts), ""))
     width = max(len(name) for name, _ in lines)
     for name, text in lines:
-        print(f"{name:{width}}  {text}".rstrip())
+        print(printable(f"{name:{width}}  {text}").rstrip())
 
 
 def _lines(facts: Mapping[str, object], indent: str) -> Iterator[tuple[str, str]]:
@@ -54,6 +60,19 @@ def _text(value: object) -> str:
 def printable(text: str) -> str:
     """An SMS must not be able to send escape sequences to a terminal."""
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> str:
+    """CSV in which no text can run as a formula: an apostrophe goes before whatever would."""
+    lines = io.StringIO()
+    csv.writer(lines, lineterminator="\r\n").writerows(map(_cell, row) for row in rows)
+    return lines.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return _FORMULA.sub("'", _CONTROL.sub(" ", value)) if isinstance(value, str) else value
 
 
 @contextmanager
