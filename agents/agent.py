@@ -21,6 +21,8 @@ class Follow(NamedTuple):
     topic: Topic
     position: Callable[[], int]
     absorb: Callable[[Batch], Iterable[Post]]
+    #: Called once, at the start, when all that the topic held has been read.
+    caught_up: Callable[[], None] = lambda: None
 
 
 class Share(NamedTuple):

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from hushfilter.agents.agent import Duty, Follow, Pacer, Post
 from hushfilter.agents.follower import Follower, Sieve
+from hushfilter.agents.tally import SECONDS, Tally
 from hushfilter.agents.vault import Vault
 from hushfilter.learning.counts import FeatureSpec
 from hushfilter.privacy.coordinator import Coordinator
 from hushfilter.privacy.keys import Keyring
 from hushfilter.privacy.ledger import MAX_PENDING_ROUNDS, may_join, terms_of
 from hushfilter.privacy.pool import REMOVABLE_ROUNDS, Pool, round_model
-from hushfilter.schemas.errors import RejectedError
+from hushfilter.schemas.errors import HushfilterError, RejectedError
 from hushfilter.schemas.federation import Federation
 from hushfilter.schemas.model import Model, decode_model, encode_model
 from hushfilter.schemas.rounds import (
@@ -42,6 +43,16 @@ def requested_removals(store: Store) -> list[int]:
     return store.get("removals", list[int], [])
 
 
+def request_removal(store: Store, round_: int) -> None:
+    """The running aggregator names the round in its next Open."""
+    with store.transaction():
+        if store.one("SELECT 1 FROM sums WHERE round = ?", round_) is None:
+            raise HushfilterError(f"round {round_} was not pooled, or not within the last {REMOVABLE_ROUNDS:,} rounds")
+        if (pool := store.get("pool", tuple[bytes, History], None)) and round_ in pool[1].removed:
+            raise HushfilterError(f"round {round_} has been removed already")
+        store.put("removals", sorted({*requested_removals(store), round_}))
+
+
 class Aggregator:
     topics = (Topic.MODELS, Topic.ROUNDS, Topic.DELTAS)
 
@@ -61,6 +72,9 @@ class Aggregator:
             self.pool = Pool(decode_model(stored[0]), stored[1])
         self._seen_at: dict[str, tuple[int, float]] = {}
         self._posts, self._checkpoints = Pacer(), Pacer()
+        self.abandoned = 0
+        #: From a quorum of Joins to the Commit.
+        self.round_seconds = Tally(SECONDS)
         self.sources = (
             Follow(Topic.MODELS, lambda: self.follower.models_offset, self._read_models),
             Follow(Topic.ROUNDS, self.follower.offset, self._read_rounds),
@@ -81,6 +95,7 @@ class Aggregator:
             stalled = [name for name in current.keys if not self._has_delivered(current, name)]
             if not stalled:
                 if self._posts.due(("commit", ledger.head), now, REPOST_SECONDS):
+                    self.round_seconds.observe([max(self._age("quorum", now), self._age("roster", now))])
                     yield Post(Topic.ROUNDS, [coordinator.commit(ledger)])
                 return
             reopen = self._age("roster", now) >= schedule.mask_seconds
@@ -88,12 +103,13 @@ class Aggregator:
             terms = terms_of(ledger)
             if len(current.joins) >= terms.privacy.quorum and len(ledger.pending) < MAX_PENDING_ROUNDS:
                 awaited = any(card.name not in current.joins and may_join(ledger, card.name) for card in terms.members)
-                patient = awaited and self._age("quorum", now) < schedule.join_seconds
+                patient = self._age("quorum", now) < schedule.join_seconds and awaited
                 if not patient and self._posts.due(("roster", ledger.head), now, REPOST_SECONDS):
                     yield Post(Topic.ROUNDS, [coordinator.roster(ledger)])
                 return
         if reopen and self._posts.due(("open", ledger.head), now, REPOST_SECONDS):
             if stalled:
+                self.abandoned += 1
                 logger.warning("abandoning round %d: no vector from %s", ledger.round, ", ".join(stalled))
             yield Post(Topic.ROUNDS, [coordinator.open(ledger, stalled, requested_removals(self._store)[:64])])
 

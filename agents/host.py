@@ -8,7 +8,7 @@ import asyncio
 import gc
 import logging
 import signal
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 from typing import Any
 
 import faust
@@ -33,9 +33,9 @@ class AgentBoot(BootStrategy):
 class AgentApp(faust.App):
     BootStrategy = AgentBoot
 
-    def __init__(self, name: str, runner: Runner[Agent], **settings: Any) -> None:
+    def __init__(self, name: str, runner: Runner[Agent], patient: bool, **settings: Any) -> None:
         super().__init__(name, **settings)
-        self.runner = runner
+        self.runner, self._patient = runner, patient
         self.work: asyncio.Task[None] | None = None
 
     async def on_first_start(self) -> None:
@@ -56,24 +56,29 @@ class AgentApp(faust.App):
         await self.runner.close()
 
     async def _work(self) -> None:
-        await self.runner.start()
-        logger.info("%s is running", self.conf.name)
         # A batch makes thousands of short-lived objects and no cycles; collecting after every 700 halves throughput.
         gc.freeze()
         gc.set_threshold(100_000)
+        await (self.runner.patiently(self.runner.start) if self._patient else self.runner.start())
+        logger.info("%s is running", self.conf.name)
         await self.runner.run()
 
 
-def host(name: str, runner: Runner[Agent]) -> None:
+def host(name: str, runner: Runner[Agent], *services: AbstractAsyncContextManager[object], patient: bool) -> None:
+    """`services`, such as the web server, run beside the agent. A `patient` one starts although its log is down."""
+
     async def live() -> None:
         loop, signalled = asyncio.get_running_loop(), asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, signalled.set)
-        app = AgentApp(name, runner, loop=loop)
-        await app.start()
-        assert app.work is not None
-        app.work.add_done_callback(lambda _: signalled.set())
-        await signalled.wait()
+        app = AgentApp(name, runner, patient, loop=loop)
+        async with AsyncExitStack() as stack:
+            for service in services:
+                await stack.enter_async_context(service)
+            await app.start()
+            assert app.work is not None
+            app.work.add_done_callback(lambda _: signalled.set())
+            await signalled.wait()
         await app.stop()
         with suppress(asyncio.CancelledError):
             await app.work

@@ -30,7 +30,8 @@ class Parsed(NamedTuple, Generic[T]):
 class Intake(Generic[T]):
     def __init__(self, kind: type[T], topic: Topic) -> None:
         self._topic_name = topic.value.suffix
-        self._record = msgspec.json.Decoder(kind | list[kind]).decode  # type: ignore[valid-type]
+        self.dead_letters = 0
+        self.record = msgspec.json.Decoder(kind | list[kind]).decode  # type: ignore[valid-type]
         self._item = msgspec.json.Decoder(kind).decode
         self._array = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
@@ -38,7 +39,7 @@ class Intake(Generic[T]):
         records: list[T | list[T]] = []
         letters: list[bytes] = []
         refused: list[bytes] = []
-        decode, keep = self._record, records.append
+        decode, keep = self.record, records.append
         for entry in entries:
             try:
                 keep(decode(entry.value or b""))
@@ -47,6 +48,7 @@ class Intake(Generic[T]):
                 keep(items)
                 letters.append(msgspec.json.encode(letter))
         if letters:
+            self.dead_letters += len(letters)
             # The reason can quote the record, so it goes only to the dead letter.
             logger.warning("%d record(s) of %s went to the dead letters", len(letters), self._topic_name)
         return Parsed(records, Post(Topic.DEAD_LETTERS, letters), refused)

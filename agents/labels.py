@@ -1,153 +1,165 @@
-"""A party's labels: the latest for each id, and a journal of the changes that no pooled model holds yet.
+"""A party's labels: the latest for each id, and the carrier's own counts, which are their sum. No text is kept."""
 
-The journal is ordered by offset on the labels topic. Whoever reads that topic from the same start writes the same
-changes, so two copies of a party agree on what lies between any two bookmarks.
-"""
-
-from collections.abc import Iterator, Sequence
-from datetime import datetime
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
-from hushfilter.learning.counts import Counts, Features, FeatureSpec, count
-from hushfilter.schemas.model import HAM, SPAM
-from hushfilter.schemas.traffic import Label
+from hushfilter.agents.fading import FadeClock, fade
+from hushfilter.agents.journal import Change, Journal, features_of
+from hushfilter.learning.counts import FeatureSpec, Floats, weighted_count
+from hushfilter.learning.gate import FOLDS, Sample
+from hushfilter.schemas.model import About, Model, decode_model, encode_model
 from hushfilter.streams.store import Store, pack
 
 #: An id is remembered, and so can be repeated or corrected, until this many newer labels have come.
-REMEMBERED_LABELS = 2_000_000
-CLASSES = {"ham": HAM, "spam": SPAM, "withdrawn": None}
-
-#: Class (None once withdrawn), features as little-endian 16-bit buckets, and the time of the label.
-Known = tuple[int | None, bytes, float | None]
-#: Offset, +1 or -1, class, features.
-Change = tuple[int, int, int, bytes]
+REMEMBERED_LABELS = 1_000_000
+FORGOTTEN_AT_ONCE = 50_000
+FATES = ("new", "corrected", "withdrawn", "repeated", "outdated")
 
 
-def features_of(blobs: Sequence[bytes]) -> Features:
-    starts = np.zeros(len(blobs) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, blobs), np.int64, len(blobs)), out=starts[1:])
-    return Features(starts // 2, np.frombuffer(b"".join(blobs), "<u2"))
+class Arrivals(NamedTuple):
+    """A batch of labels, column by column."""
+
+    offsets: Sequence[int]
+    ids: Sequence[str]
+    #: None withdraws the label.
+    classes: Sequence[int | None]
+    features: Sequence[bytes]
+    times: Sequence[float | None]
+    shared: Sequence[bool]
+
+
+class Known(Struct, array_like=True, gc=False):
+    id: str
+    serial: int
+    kind: int | None
+    features: bytes
+    time: float | None
+    #: Whether it went to the journal, and so to the federation.
+    shared: bool
+    tick: int
 
 
 class LabelBook:
-    """Its methods that write are called inside the caller's transaction."""
+    """In memory, with every change appended to the store inside the caller's transaction."""
 
-    def __init__(self, store: Store, spec: FeatureSpec) -> None:
-        self._store = store
-        self._spec = spec
-        #: The next offset to read.
-        self.position = store.get("labels.position", int, 0)
-        #: Changes below this offset have left the journal.
-        self.folded = store.get("labels.folded", int, 0)
-        self._serial = store.one("SELECT max(serial) FROM labels") or 0
-        #: The sum of the journal.
-        self.unfolded = self.between(self.folded, self.position)
-
-    def record(self, offsets: Sequence[int], labels: Sequence[Label], end: int) -> None:
-        ids = [str(label.id) for label in labels]
-        known = self._known(ids)
-        starts, buckets = self._spec.extract([label.text or "" for label in labels])
-        packed, bounds = buckets.astype("<u2", copy=False).tobytes(), (starts * 2).tolist()
-        changes: list[Change] = []
-        updated: dict[str, tuple[int, Known]] = {}
-        for place, (offset, id_, label) in enumerate(zip(offsets, ids, labels, strict=True)):
-            kind = CLASSES[label.label]
-            features = b"" if kind is None else packed[bounds[place] : bounds[place + 1]]
-            time = label.time.timestamp() if isinstance(label.time, datetime) else label.time
-            serial, old = updated.get(id_) or known.get(id_) or (0, None)
-            if old is not None and self._serial - serial < REMEMBERED_LABELS:
-                old_kind, old_features, old_time = old
-                if time is not None and old_time is not None and time < old_time:
-                    continue
-                time = old_time if time is None else time
-                if (kind, features) == (old_kind, old_features):
-                    updated[id_] = serial, (kind, features, time)
-                    continue
-                if old_kind is not None:
-                    changes.append((offset, -1, old_kind, old_features))
-            if kind is not None:
-                changes.append((offset, 1, kind, features))
+    def __init__(self, store: Store, spec: FeatureSpec, journal: Journal, clock: FadeClock) -> None:
+        self._store, self._spec, self._journal, self._clock = store, spec, journal, clock
+        self.fates = Counter(dict.fromkeys(FATES, 0))
+        #: Oldest first.
+        self._known: dict[str, Known] = {}
+        self._serial = self._forgotten = store.get("labels.forgotten", int, 0)
+        for known in self._stored():
+            self._known.pop(known.id, None)
+            self._known[known.id] = known
             self._serial += 1
-            updated[id_] = self._serial, (kind, features, time)
-        self._write(updated, changes, end)
+            if known.serial != self._serial:
+                raise store.damaged("some labels are missing")
+        self._own, self._own_tick = self._archive(), clock.tick
+        remembered = list(self._known.values())
+        for start in range(0, len(remembered), FORGOTTEN_AT_ONCE):
+            self._own = self._own + self._count(remembered[start : start + FORGOTTEN_AT_ONCE])
 
-    def _known(self, ids: Sequence[str]) -> dict[str, tuple[int, Known]]:
-        # SQLite's JSON functions end a string at a NUL, so ids are compared as bound values.
-        found = {}
-        for start in range(0, len(ids), 10_000):
-            some = ids[start : start + 10_000]
-            query = f"SELECT id, serial, value FROM labels WHERE id IN ({','.join('?' * len(some))})"
-            for id_, serial, value in self._store.all(query, *some):
-                found[id_] = serial, self._store.unpack(value, Known)
-        return found
+    @property
+    def own(self) -> Floats:
+        """Rounding removes the dust that a correction leaves of a faded count."""
+        return self._faded_own().round(6).clip(0)
 
-    def _write(self, updated: dict[str, tuple[int, Known]], changes: list[Change], end: int) -> None:
-        rows = [(serial, id_, pack(value)) for id_, (serial, value) in updated.items()]
-        self._store.many("INSERT OR REPLACE INTO labels VALUES (?, ?, ?)", rows)
-        self._store.all("DELETE FROM labels WHERE serial <= ?", self._serial - REMEMBERED_LABELS)
-        if changes:
-            gain = sum(change[1] for change in changes)
-            self._store.all("INSERT INTO journal VALUES (?, ?, ?)", end, gain, pack((end, changes)))
-            self.unfolded = self.unfolded + self._count(changes)
-        self.position = end
-        self._store.put("labels.position", end)
+    def record(self, arrivals: Arrivals, end: int) -> Sample:
+        """Returns the labels that were news."""
+        book, serial, tick, fates = self._known, self._serial, self._clock.tick, Counter[str]()
+        changes: list[Change] = []
+        added: list[Known] = []
+        replaced: list[Known] = []
+        repeats: set[int] = set()
+        for offset, id_, kind, features, time, shared in zip(*arrivals, strict=True):
+            old = book.get(id_)
+            new = Known(id_, serial + 1, kind, features, time, shared, tick)
+            if old is not None:
+                fate = _fate(old, new) if serial - old.serial < REMEMBERED_LABELS else "new"
+                fates[fate] += 1
+                if fate == "outdated" or (fate == "repeated" and time in (None, old.time)):
+                    continue
+                if fate == "repeated":
+                    new.tick, new.shared, shared = old.tick, old.shared, False
+                    repeats.add(new.serial)
+                elif fate != "new":
+                    new.time = old.time if time is None else time
+                    if old.shared and old.kind is not None:
+                        changes.append((offset, -1, old.kind, old.features))
+                replaced.append(book.pop(id_))
+            if shared and kind is not None:
+                changes.append((offset, 1, kind, features))
+            serial += 1
+            book[id_] = new
+            added.append(new)
+        fates["new"] += len(arrivals.ids) - fates.total()
+        self.fates.update(fates)
+        self._journal.append(changes, end)
+        self._serial = serial
+        sample = self._sample(added)
+        if added:
+            self._store.all("INSERT INTO labels VALUES (?, ?)", serial, pack(added))
+            self._own = self._faded_own() + weighted_count(self._spec, *sample)
+            self._own_tick = tick
+            if replaced:
+                self._own -= self._count(replaced)
+            self._forget()
+        return self._sample([known for known in added if known.serial not in repeats]) if repeats else sample
 
-    def waiting(self, bookmark: int) -> int:
-        """How many more messages are labelled now than at `bookmark`."""
-        first = self._store.one("SELECT min(end) FROM journal WHERE end > ?", bookmark)
-        if first is None:
-            return 0
-        rest: int = self._store.one("SELECT coalesce(sum(gain), 0) FROM journal WHERE end > ?", first)
-        return rest + sum(change[1] for changes in self._journal(bookmark, first) for change in changes)
+    def folds(self, most: Sequence[int]) -> list[Sample]:
+        """The latest labels, up to `most[c]` of class c, dealt into folds."""
+        room, chosen = list(most), []
+        for known in reversed(self._known.values()):
+            if known.kind is not None and room[known.kind]:
+                room[known.kind] -= 1
+                chosen.append(known)
+                if len(chosen) == sum(most):
+                    break
+        return [self._sample(chosen[fold::FOLDS]) for fold in range(FOLDS)]
 
-    def limit(self, bookmark: int, most: int) -> int:
-        """The furthest offset to which at most `most` changes lead from `bookmark`."""
-        reached = bookmark
-        for changes in self._journal(bookmark, self.position):
-            if (most := most - len(changes)) < 0:
-                return reached
-            reached = changes[-1][0] + 1
-        return self.position
+    def _forget(self) -> None:
+        """Forgotten labels stay in the counts, but can no longer be told apart."""
+        last = self._serial - REMEMBERED_LABELS
+        if last - self._forgotten < FORGOTTEN_AT_ONCE or not (old := list(self._stored(last))):
+            return
+        gone = [self._known.pop(known.id) for known in old if self._known.get(known.id) == known]
+        archive = Model(About(self._spec.digest), self._archive() + self._count(gone))
+        self._forgotten = old[-1].serial
+        self._store.put("labels.archive", (encode_model(archive), self._clock.tick))
+        self._store.put("labels.forgotten", self._forgotten)
+        self._store.all("DELETE FROM labels WHERE serial <= ?", last)
 
-    def between(self, start: int, end: int) -> Counts:
-        total = np.zeros(self._spec.shape, np.int64)
-        gathered: list[Change] = []
-        for changes in self._journal(start, end):
-            gathered += changes
-            if len(gathered) > 50_000:
-                total += self._count(gathered)
-                gathered = []
-        return total + self._count(gathered)
+    def _stored(self, last: int = 1 << 62) -> Iterable[Known]:
+        for (value,) in self._store.each("SELECT value FROM labels WHERE serial <= ? ORDER BY serial", last):
+            yield from self._store.unpack(value, list[Known])
 
-    def fold(self, bookmark: int) -> Counts:
-        """Take the changes below `bookmark` out of the journal, as far as we have read, and return their sum."""
-        end = max(self.folded, min(bookmark, self.position))
-        counts = self.between(self.folded, end)
-        self._store.all("DELETE FROM journal WHERE end <= ?", end)
-        self._store.put("labels.folded", end)
-        self.folded, self.unfolded = end, self.unfolded - counts
-        return counts
+    def _archive(self) -> Floats:
+        if stored := self._store.get("labels.archive", tuple[bytes, int], None):
+            return decode_model(stored[0]).counts * fade(self._clock.tick - stored[1])
+        return np.zeros(self._spec.shape)
 
-    def _journal(self, start: int, end: int) -> Iterator[list[Change]]:
-        for row_end, value in self._store.each("SELECT end, value FROM journal WHERE end > ? ORDER BY end", start):
-            stored_end, changes = self._store.unpack(value, tuple[int, list[Change]])
-            if stored_end != row_end:
-                raise self._store.damaged("the journal is out of order")
-            if changes := [change for change in changes if start <= change[0] < end]:
-                yield changes
-            if row_end >= end:
-                return
+    def _faded_own(self) -> Floats:
+        return self._own * fade(self._clock.tick - self._own_tick)
 
-    def _count(self, changes: Sequence[Change]) -> Counts:
-        def counted(sign: int) -> Counts:
-            some = [change for change in changes if change[1] == sign]
-            return count(self._spec, features_of([change[3] for change in some]), [change[2] for change in some])
+    def _sample(self, labels: Iterable[Known]) -> Sample:
+        given = [known for known in labels if known.kind is not None]
+        return Sample(
+            features_of([known.features for known in given]),
+            np.array([known.kind for known in given], np.int64),
+            fade(self._clock.tick - np.array([known.tick for known in given], np.int64)),
+        )
 
-        return counted(1) - counted(-1)
+    def _count(self, labels: Iterable[Known]) -> Floats:
+        return weighted_count(self._spec, *self._sample(labels))
 
 
-def backlog(store: Store, spec: FeatureSpec) -> tuple[int, int]:
-    """From a party's state: how far it has read its labels, and how many are in no committed round."""
-    book = LabelBook(store, spec)
-    return book.position, book.waiting(store.get("bookmark", tuple[int, int], (0, 0))[1])
+def _fate(old: Known, new: Known) -> str:
+    if new.time is not None and old.time is not None and new.time < old.time:
+        return "outdated"
+    if new.kind == old.kind and (new.kind is None or new.features == old.features):
+        return "repeated"
+    return "withdrawn" if new.kind is None else "corrected"

@@ -28,5 +28,10 @@ def log_as(agent: str) -> None:
     handler.setFormatter(JsonFormatter(agent))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("hushfilter").setLevel(logging.INFO)
-    # Its failures come back to us as exceptions, which we explain once.
-    logging.getLogger("kafka").setLevel(logging.CRITICAL)
+    hush_libraries()
+
+
+def hush_libraries() -> None:
+    """Kafka's clients hand their failures to us, and we explain them once. aiohttp's errors can quote a request."""
+    for name in ("kafka", "aiohttp", "aiokafka.consumer.group_coordinator"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)

@@ -14,7 +14,6 @@ from hushfilter.streams.log import Log, UnavailableError
 
 logger = logging.getLogger(__name__)
 A = TypeVar("A", bound=Agent, covariant=True)
-T = TypeVar("T")
 
 WAIT_SECONDS = 0.25
 RETRY_SECONDS = 1.0
@@ -26,6 +25,9 @@ class Runner(Generic[A]):
         self._logs = {is_shared: log for is_shared, log in ((True, shared), (False, own)) if log is not None}
         self._news = [asyncio.Event() for _ in agent.duties]
         self._stopping = False
+        self.started = False
+        #: How many reads and sends have failed and been tried again.
+        self.retries = 0
 
     def log(self, topic: Topic) -> Log:
         return self._logs[topic.value.shared]
@@ -39,6 +41,8 @@ class Runner(Generic[A]):
                 end = await self.log(source.topic).end(source.topic)
                 while source.position() < end:
                     await self.read(source)
+                source.caught_up()
+        self.started = True
 
     async def glance(self) -> None:
         """Catch up once, and hang up."""
@@ -81,11 +85,11 @@ class Runner(Generic[A]):
     async def deliver(self, posts: Iterable[Post]) -> None:
         for post in posts:
             if post.values:
-                await patiently(partial(self.log(post.topic).send, post.topic, post.values))
+                await self.patiently(partial(self.log(post.topic).send, post.topic, post.values))
 
     async def _keep_reading(self, source: Follow | Share) -> None:
         while not self._stopping:
-            await patiently(partial(self.read, source))
+            await self.patiently(partial(self.read, source))
             await asyncio.sleep(0)
         if isinstance(source, Share):
             # Taking again is what declares the last batch done.
@@ -98,12 +102,13 @@ class Runner(Generic[A]):
             with suppress(TimeoutError):
                 await asyncio.wait_for(news.wait(), WAIT_SECONDS)
 
-
-async def patiently(action: Callable[[], Awaitable[T]]) -> T:
-    """Outlast an outage. A send that is repeated may arrive twice, which every reader allows for."""
-    while True:
-        try:
-            return await action()
-        except UnavailableError as error:
-            logger.warning("%s; trying again", error)
-            await asyncio.sleep(RETRY_SECONDS)
+    async def patiently(self, action: Callable[[], Awaitable[object]]) -> None:
+        """Outlast an outage. A send that is repeated may arrive twice, which every reader allows for."""
+        while True:
+            try:
+                await action()
+                return
+            except UnavailableError as error:
+                self.retries += 1
+                logger.warning("%s; trying again", error)
+                await asyncio.sleep(RETRY_SECONDS)

@@ -172,6 +172,23 @@ class Checkpoint(Step, frozen=True):
     model: bytes
 
 
+class Report(Wire, frozen=True):
+    """How a model fared on a carrier's own labels, each scored without having been learned."""
+
+    name: Annotated[str, Meta(max_length=40)]
+    built_ms: Number
+    #: Of the others' counts beside the carrier's own: 1 is the joint model, and 0 the carrier's own.
+    weight: float
+    tested: Number
+    #: Spam F1, or with more than two classes accuracy.
+    joint: float
+    alone: float
+    budget: float
+    #: None while there is too little ham to support the budget.
+    block_above: float | None
+    more_ham_needed: Number
+
+
 class Approval(Step, frozen=True):
     """The model that a party hands to its own filters. It never leaves the carrier's cluster."""
 
@@ -179,9 +196,18 @@ class Approval(Step, frozen=True):
     issued_ms: Number
     #: A model file.
     model: bytes
+    report: Report
+    pinned: bool = False
 
 
-Body = Open | Join | Roster | Masked | Chunk | Commit | Reveal | Checkpoint | Approval
+class Switch(Step, frozen=True):
+    """The kill switch of a carrier's filters. It never leaves the carrier's cluster."""
+
+    issued_ms: Number
+    on: bool
+
+
+Body = Open | Join | Roster | Masked | Chunk | Commit | Reveal | Checkpoint | Approval | Switch
 
 
 class Envelope(Wire, frozen=True):

@@ -80,6 +80,44 @@ class Cluster(Section, frozen=True):
         return self.prefix + "filters"
 
 
+class Learning(Section, frozen=True):
+    #: The share of spam in the carrier's traffic. Without it, the share among the labels is taken.
+    spam_prior: Annotated[float, Meta(gt=0, lt=1)] | None = None
+    #: After this long a label weighs half in the carrier's model. `inf` keeps it whole for ever.
+    half_life_days: Annotated[float, Meta(gt=0)] = 90.0
+    #: Also put messages of privacy level 4, such as one-time codes, in the shared counts.
+    share_sensitive: bool = False
+
+
+class Trusted(Section, frozen=True):
+    """Anyone can forge a sender's name, so it is trusted only on the source that it belongs to."""
+
+    source: Annotated[str, Meta(min_length=1)]
+    sender: Annotated[str, Meta(min_length=1)]
+
+
+class Policy(Section, frozen=True):
+    #: The share of ham that may be blocked.
+    false_block_budget: Annotated[float, Meta(ge=1e-5, le=0.05)] = 1e-4
+    #: The most of all traffic that one filter blocks. Beyond it, `block` becomes `review`.
+    max_block_share: Annotated[float, Meta(gt=0, le=1)] = 0.5
+    #: Allow everything, and say in each verdict what would have been done.
+    shadow: bool = False
+    trusted: tuple[Trusted, ...] = ()
+
+
+class Web(Section, frozen=True):
+    host: str = "127.0.0.1"
+    token_file: str | None = None
+    #: With these two, HTTPS.
+    cert_file: str | None = None
+    key_file: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.token_file is None and not is_loopback(self.host):
+            raise ValueError(f"{self.host} is not on loopback, so `token_file` is needed")
+
+
 class Settings(Section, frozen=True, kw_only=True):
     version: Literal[1]
     name: Name
@@ -90,3 +128,6 @@ class Settings(Section, frozen=True, kw_only=True):
     shared: Cluster | None = None
     #: The carrier's own cluster. The aggregator needs none.
     own: Cluster | None = None
+    learning: Learning = Learning()
+    policy: Policy = Policy()
+    web: Web = Web()

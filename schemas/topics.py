@@ -23,6 +23,7 @@ class Topic(Enum):
     MODELS = TopicSpec("models", shared=True, retention_days=None)
     LABELS = TopicSpec("labels", shared=False, retention_days=30)
     APPROVED = TopicSpec("approved", shared=False, retention_days=None)
+    SWITCH = TopicSpec("switch", shared=False, retention_days=None)
     MESSAGES = TopicSpec("messages", shared=False, retention_days=3, ordered=False)
     VERDICTS = TopicSpec("verdicts", shared=False, retention_days=3, ordered=False)
     DEAD_LETTERS = TopicSpec("dead-letters", shared=False, retention_days=30, ordered=False)

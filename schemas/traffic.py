@@ -11,6 +11,9 @@ MAX_TEXT_CHARACTERS = 40_000
 Id = Annotated[str, Meta(min_length=1, max_length=256)] | int
 Text = Annotated[str, Meta(max_length=MAX_TEXT_CHARACTERS)]
 Action = Literal["allow", "review", "block"]
+#: Seconds since 1970, or RFC 3339.
+Time = float | Annotated[datetime, Meta(tz=True)]
+Values = dict[str, str | int | float | bool | None]
 
 
 class Message(Struct, gc=False, omit_defaults=True):
@@ -19,6 +22,8 @@ class Message(Struct, gc=False, omit_defaults=True):
     sender: str | int | None = None
     #: Where the message came in: an account, a bind, an interconnect.
     source: str | int | None = None
+    #: Asks for the verdict's `rule` and `tokens`.
+    explain: bool = False
 
 
 class Label(Struct, gc=False, omit_defaults=True):
@@ -27,15 +32,15 @@ class Label(Struct, gc=False, omit_defaults=True):
     id: Id
     label: Literal["spam", "ham", "withdrawn"]
     text: Text | None = None
-    #: When the label was given: seconds since 1970, or RFC 3339. It keeps a late label from undoing a newer one.
-    time: float | Annotated[datetime, Meta(tz=True)] | None = None
+    #: When the label was given. It keeps a late label from undoing a newer one.
+    time: Time | None = None
 
     def __post_init__(self) -> None:
         if self.text is None and self.label != "withdrawn":
             raise ValueError("Object missing required field `text`")
 
 
-class Verdict(Struct, gc=False):
+class Verdict(Struct, gc=False, omit_defaults=True):
     id: Id
     #: The classifier's call.
     spam: bool
@@ -44,6 +49,36 @@ class Verdict(Struct, gc=False):
     #: What the carrier's policy makes of it.
     action: Action
     #: None if the message could not be scored and was let through.
+    model: str | None
+    #: In shadow mode, the action that would have been taken.
+    shadow: Action | None = None
+    #: The rule of the policy that applied: on request, and whenever the message could not be scored.
+    rule: str | None = None
+    #: On request, the tokens that weighed most, each with its log-odds.
+    tokens: list[tuple[str, float]] | None = None
+
+
+class Case(Struct):
+    """In a federation that counts a table, this takes the place of a message."""
+
+    id: Id
+    values: Values
+
+
+class CaseLabel(Struct, omit_defaults=True):
+    id: Id
+    #: One of the schema's classes. Null withdraws the label.
+    label: str | int | None
+    values: Values = {}
+    time: Time | None = None
+
+
+class Prediction(Struct):
+    """The verdict on a case. Until there is a model, `label` and `model` are null."""
+
+    id: Id
+    label: str | None
+    probability: float
     model: str | None
 
 

@@ -11,7 +11,7 @@ from hushfilter.streams.log import MAX_BATCH_RECORDS, Batch, Entry, beyond_end, 
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS topics (name TEXT PRIMARY KEY, start INTEGER, end INTEGER, taken INTEGER);
-CREATE TABLE IF NOT EXISTS records (topic TEXT, offset INTEGER, time REAL, value BLOB, PRIMARY KEY (topic, offset))
+CREATE TABLE IF NOT EXISTS records (topic TEXT, offset INTEGER, time INT, value BLOB, PRIMARY KEY (topic, offset))
 """
 POLL_SECONDS = 0.02
 MAX_BATCH_BYTES = 8 << 20
@@ -22,6 +22,7 @@ LATEST_RECORDS = 8
 class Row(NamedTuple):
     offset: int
     value: bytes | None
+    timestamp: int = 0
     partition: int = 0
 
 
@@ -32,6 +33,7 @@ class EmbeddedLog:
         self._database = database
         self._prefix = prefix
         self._taken: dict[Topic, int] = {}
+        self._behind: dict[Topic, int] = {}
 
     def name(self, topic: Topic) -> str:
         return self._prefix + topic.value.suffix
@@ -45,7 +47,7 @@ class EmbeddedLog:
         self._database.many("DELETE FROM topics WHERE name = ?", names)
 
     def write(self, topic: Topic, values: Sequence[bytes]) -> None:
-        name, now = self.name(topic), time.time()
+        name, now = self.name(topic), int(time.time() * 1000)
         with self._database.transaction():
             start, end, _ = self._offsets(topic)
             rows = ((name, offset, now, value) for offset, value in enumerate(values, end))
@@ -56,7 +58,7 @@ class EmbeddedLog:
                 kept = end - LATEST_RECORDS
             else:
                 query = "SELECT offset FROM records WHERE topic = ? AND time > ? ORDER BY offset LIMIT 1"
-                kept = self._database.one(query, name, now - topic.value.retention_days * 86_400) or 0
+                kept = self._database.one(query, name, now - topic.value.retention_days * 86_400_000) or 0
             if kept > start:
                 self.delete_before(topic, kept)
 
@@ -81,6 +83,9 @@ class EmbeddedLog:
     async def end(self, topic: Topic) -> int:
         return self.written(topic)
 
+    def behind(self, topic: Topic) -> int:
+        return self._behind.get(topic, 0)
+
     async def read(self, topic: Topic, offset: int, wait_seconds: float) -> Batch:
         deadline = time.monotonic() + wait_seconds
         while (end := self.written(topic)) == offset and time.monotonic() < deadline:
@@ -88,11 +93,12 @@ class EmbeddedLog:
         if offset > end:
             raise beyond_end(self.name(topic), offset, end)
         entries, size = [], 0
-        query = "SELECT offset, value FROM records WHERE topic = ? AND offset >= ? ORDER BY offset LIMIT ?"
+        query = "SELECT offset, value, time FROM records WHERE topic = ? AND offset >= ? ORDER BY offset LIMIT ?"
         for row in self._database.each(query, self.name(topic), offset, MAX_BATCH_RECORDS):
             entries.append(Row(*row))
             if (size := size + len(row[1])) > MAX_BATCH_BYTES:
                 break
+        self._behind[topic] = max(0, end - entries[-1].offset - 1) if entries else 0
         if not entries:
             return Batch(entries, offset, end, end)
         return Batch(entries, offset, entries[0].offset, entries[-1].offset + 1)

@@ -38,6 +38,7 @@ class KafkaLog:
         self._producer: Any = None
         self._starting = asyncio.Lock()
         self._turn = 0
+        self._behind: dict[Topic, int] = {}
 
     def name(self, topic: Topic) -> str:
         return self._cluster.name(topic)
@@ -57,6 +58,9 @@ class KafkaLog:
             consumer, partition = await self._reader(topic)
             return int((await consumer.end_offsets([partition]))[partition])
 
+    def behind(self, topic: Topic) -> int:
+        return self._behind.get(topic, 0)
+
     async def read(self, topic: Topic, offset: int, wait_seconds: float) -> Batch:
         with self._explained():
             consumer, partition = await self._reader(topic, offset)
@@ -66,7 +70,9 @@ class KafkaLog:
                     consumer.seek(partition, start)
                 try:
                     found = await consumer.getmany(timeout_ms=wait_seconds * 1000, max_records=MAX_BATCH_RECORDS)
-                    return Batch(found.get(partition, ()), offset, start, await consumer.position(partition))
+                    reached = await consumer.position(partition)
+                    self._behind[topic] = max(0, (consumer.highwater(partition) or 0) - reached)
+                    return Batch(found.get(partition, ()), offset, start, reached)
                 except errors.OffsetOutOfRangeError:
                     if offset > (end := await self.end(topic)):
                         raise beyond_end(partition.topic, offset, end) from None
@@ -79,7 +85,9 @@ class KafkaLog:
                 share = GroupShare(self.name(topic), self._cluster.group, self._options)
                 await _start(share.consumer)
                 self._share = share
-            return await self._share.take(wait_seconds)
+            entries = await self._share.take(wait_seconds)
+            self._behind[topic] = self._share.behind()
+            return entries
 
     async def send(self, topic: Topic, values: Sequence[bytes]) -> None:
         with self._explained():
@@ -87,6 +95,8 @@ class KafkaLog:
                 if self._producer is None:
                     options = {"acks": "all", "max_batch_size": MAX_RECORD_BYTES, **self._options}
                     self._producer = await _start(AIOKafkaProducer(**options))
+            if topic not in self._partitions:
+                self._partitions[topic] = len(await self._producer.partitions_for(self.name(topic)))
             self._turn += 1
             partition = self._turn % self._partitions[topic]
             # Compaction keeps the last record of each key.
@@ -159,6 +169,7 @@ class GroupShare(ConsumerRebalanceListener):  # type: ignore[misc]
         self.consumer.subscribe([topic], listener=self)
         self._in_hand: dict[TopicPartition, int] = {}
         self._done: dict[TopicPartition, int] = {}
+        self._reached: dict[TopicPartition, int] = {}
         self._idle = asyncio.Event()
         self._idle.set()
         self._committed_at = 0.0
@@ -172,8 +183,13 @@ class GroupShare(ConsumerRebalanceListener):  # type: ignore[misc]
         found = await self.consumer.getmany(timeout_ms=wait_seconds * 1000, max_records=MAX_BATCH_RECORDS)
         if found:
             self._in_hand = {partition: entries[-1].offset + 1 for partition, entries in found.items()}
+            self._reached.update(self._in_hand)
             self._idle.clear()
         return list(chain.from_iterable(found.values()))
+
+    def behind(self) -> int:
+        ours = self.consumer.assignment() & self._reached.keys()
+        return sum(max(0, (self.consumer.highwater(each) or 0) - self._reached[each]) for each in ours)
 
     async def stop(self) -> None:
         await self._commit()
@@ -184,7 +200,7 @@ class GroupShare(ConsumerRebalanceListener):  # type: ignore[misc]
         with suppress(TimeoutError):
             await asyncio.wait_for(self._idle.wait(), CLOSE_SECONDS)
         await self._commit()
-        self._in_hand = {}
+        self._in_hand, self._reached = {}, {}
 
     async def on_partitions_assigned(self, assigned: object) -> None:
         pass

@@ -20,6 +20,9 @@ class Entry(Protocol):
     def offset(self) -> int: ...
     @property
     def value(self) -> bytes | None: ...
+    @property
+    def timestamp(self) -> int:
+        """Milliseconds since 1970."""
 
 
 class Batch(NamedTuple):
@@ -41,6 +44,9 @@ class Log(Protocol):
 
     async def end(self, topic: Topic) -> int:
         """The offset after an ordered topic's last record."""
+
+    def behind(self, topic: Topic) -> int:
+        """How many records this reader has yet to read, as of its last read."""
 
     async def read(self, topic: Topic, offset: int, wait_seconds: float) -> Batch: ...
 

@@ -16,6 +16,7 @@ from msgspec import Struct
 from rich.console import Console
 from rich.table import Table
 
+from hushfilter.agents.logs import hush_libraries
 from hushfilter.api import Classifier, count_texts
 from hushfilter.commands import demo_script
 from hushfilter.commands.demo_script import Example, Script
@@ -153,7 +154,7 @@ def run(arguments: Namespace) -> None:
         examples = [(row.text, bool(row.spam)) for rows in batches for row in rows]
         script = demo_script.from_file(Path(arguments.file).name, examples, arguments.carriers)
     logging.basicConfig(level=logging.ERROR)
-    logging.getLogger("kafka").setLevel(logging.CRITICAL)
+    hush_libraries()
 
     with ExitStack() as stack:
         folder, prefix = Path(stack.enter_context(tempfile.TemporaryDirectory())), f"demo-{secrets.token_hex(4)}."

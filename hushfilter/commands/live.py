@@ -72,7 +72,7 @@ class Live:
         """Give each carrier labels. Wait until they are in the pooled model, and every filter has taken that up."""
         self.paused = True
         await asyncio.gather(*(each.label(*hand) for each, hand in zip(self.carriers, hands, strict=True)))
-        await until(lambda: all(each.party.book.position == each.labels for each in self.carriers), "the parties")
+        await until(lambda: all(each.party.journal.position == each.labels for each in self.carriers), "the parties")
         self.paused = False
         await until(lambda: all(each.party.bookmark() == each.labels for each in self.carriers), "a round")
         await until(self._taken_up, "the filters to take up the model")

@@ -5,15 +5,18 @@ from argparse import Namespace
 from collections.abc import Iterable
 
 from hushfilter.agents.agent import Follow, Post
-from hushfilter.agents.filter import Filter
 from hushfilter.agents.follower import Follower
-from hushfilter.agents.labels import backlog
+from hushfilter.agents.journal import Journal
+from hushfilter.agents.others import refusals
+from hushfilter.agents.party import stored_bookmark
 from hushfilter.agents.runner import Runner
+from hushfilter.agents.screen import Screen
 from hushfilter.commands.output import report
-from hushfilter.learning.features import WORDS
+from hushfilter.learning.policy import ham_needed
+from hushfilter.learning.profiles import spec_of
 from hushfilter.privacy.ledger import benched, owes
 from hushfilter.privacy.wire import Channel
-from hushfilter.schemas.model import HAM, SPAM, Model
+from hushfilter.schemas.model import Model
 from hushfilter.schemas.rounds import History, Joining, Masking
 from hushfilter.schemas.topics import Topic
 from hushfilter.streams.clusters import open_admin
@@ -31,8 +34,9 @@ class Onlooker:
     duties = ()
 
     def __init__(self, home: Home) -> None:
-        channel = Channel(home.federation.name, WORDS.digest, (home.federation.aggregator,))
-        self.follower = Follower(channel, Store(None), WORDS.shape)
+        self.spec = spec = spec_of(home.federation.profile)
+        channel = Channel(home.federation.name, spec.digest, (home.federation.aggregator,))
+        self.follower = Follower(channel, Store(None), spec.shape)
         self.history = History()
         self.model: Model | None = None
         self.sources = (
@@ -68,7 +72,8 @@ def _federation(home: Home) -> Facts:
     if seen.model is not None and seen.model.about.rounds:
         totals = seen.model.counts[:, -1].clip(0).round().astype(int).tolist()
         about = seen.model.about
-        model = {"rounds": about.rounds, "spam": totals[SPAM], "ham": totals[HAM], "guarantee": str(about.guarantee)}
+        model = {"rounds": about.rounds, "guarantee": str(about.guarantee)}
+        model["labels"] = dict(zip(seen.spec.classes, totals, strict=True))
     return {
         "round": {
             "number": ledger.round,
@@ -88,25 +93,55 @@ def _federation(home: Home) -> Facts:
     }
 
 
+def _party(home: Home, written: int) -> Facts:
+    store = Store(home.state_path("party"))
+    journal = Journal(store, spec_of(home.federation.profile))
+    waiting = journal.waiting(stored_bookmark(store)[1])
+    return {
+        "labels": {
+            "written": written,
+            "unread": written - journal.position,
+            "unshared": waiting,
+            "needed_to_join": max(0, home.federation.schedule.min_messages - waiting),
+        },
+        "refused": [f"round {round_}: {reason}" for round_, reason in refusals(store)],
+    }
+
+
+def _policy(home: Home, screen: Screen) -> Facts:
+    policy, tested = home.settings.policy, screen.approval.report if screen.approval else None
+    return {
+        "switch": "on" if screen.switch.on else "off",
+        "shadow": policy.shadow,
+        "false_block_budget": tested.budget if tested else policy.false_block_budget,
+        "blocks_above_score": tested.block_above if tested else None,
+        "more_ham_needed_to_block": tested.more_ham_needed if tested else ham_needed(policy.false_block_budget),
+    }
+
+
 def _carrier(home: Home) -> Facts:
-    watcher = Filter(home.federation, home.name, Store(None))
-    asyncio.run(Runner(watcher, own=home.log(shared=False)).glance())
+    screen = Screen(home.federation, home.settings, Store(None))
+    asyncio.run(Runner(screen, own=home.log(shared=False)).glance())
     with open_admin(home.cluster(shared=False), home.folder) as admin:
-        labels: Facts = {"written": admin.written(Topic.LABELS)}
-        if home.state_path("party").exists():
-            position, waiting = backlog(Store(home.state_path("party")), WORDS)
-            needed = max(0, home.federation.schedule.min_messages - waiting)
-            labels |= {"unread": admin.written(Topic.LABELS) - position, "unshared": waiting, "needed_to_join": needed}
-        return {
-            "labels": labels,
-            "filters": {
-                "model": watcher.judge.name,
-                "ready": watcher.judge.ready,
-                "messages": admin.written(Topic.MESSAGES),
-                "lag": admin.lag(Topic.MESSAGES),
-                "dead_letters": admin.written(Topic.DEAD_LETTERS),
-            },
+        written = admin.written(Topic.LABELS)
+        facts = _party(home, written) if home.state_path("party").exists() else {"labels": {"written": written}}
+        facts["filters"] = {
+            "model": screen.judge.name,
+            "pinned": bool(screen.approval and screen.approval.pinned),
+            "ready": screen.judge.ready,
+            "messages": admin.written(Topic.MESSAGES),
+            "lag": admin.lag(Topic.MESSAGES),
+            "dead_letters": admin.written(Topic.DEAD_LETTERS),
         }
+    if screen.approval:
+        tested = screen.approval.report
+        facts["gate"] = {
+            "labels_tested": tested.tested,
+            "joint": tested.joint,
+            "alone": tested.alone,
+            "weight_of_others": tested.weight,
+        }
+    return facts | {"policy": _policy(home, screen)}
 
 
 def run(arguments: Namespace) -> None:

@@ -5,13 +5,16 @@ import shutil
 from argparse import Namespace
 from pathlib import Path
 
-from hushfilter.commands.options import checked, privacy_of, schedule_of
+from msgspec.structs import replace
+
+from hushfilter.commands.options import checked, privacy_of, profile_of, schedule_of
 from hushfilter.commands.output import print_json
 from hushfilter.commands.topics import DEFAULT_PARTITIONS, create_topics
 from hushfilter.privacy.local import found
 from hushfilter.schemas.errors import HushfilterError
 from hushfilter.schemas.federation import Schedule
 from hushfilter.schemas.privacy import Privacy
+from hushfilter.schemas.profile import Profile
 from hushfilter.schemas.settings import Cluster, Settings
 from hushfilter.streams.disk import write_toml
 from hushfilter.streams.home import Home
@@ -33,9 +36,11 @@ def make_trial(
     kafka: str | None = None,
     own_kafka: str | None = None,
     prefix: str = "hushfilter.",
+    profile: Profile | None = None,
 ) -> list[Home]:
     """The aggregator's folder, then each carrier's."""
     federation, aggregator, members = found(f"trial-{secrets.token_hex(4)}", carriers, privacy, t, schedule)
+    federation = replace(federation, profile=profile or federation.profile)
     shared = _cluster(kafka, prefix)
     owns = [None, *(_cluster(own_kafka or kafka, f"{prefix}{member.name}.") for member in members)]
     folder.mkdir(parents=True, exist_ok=True)
@@ -55,6 +60,7 @@ def run(arguments: Namespace) -> None:
     if folder.exists() and any(folder.iterdir()):
         raise HushfilterError(f"{folder} is not empty, and may hold keys: choose another folder")
     options = {name: getattr(arguments, name) for name in ("t", "kafka", "own_kafka", "prefix")}
+    options["profile"] = profile_of(arguments)
     homes = make_trial(folder, arguments.carriers, privacy_of(arguments), schedule_of(arguments), **options)
     try:
         topics = {home.name: create_topics(home, DEFAULT_PARTITIONS, fresh=True) for home in homes}

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from hushfilter.usage.common import Commands, columns, json, privacy, schedule
+from hushfilter.usage.common import Commands, columns, json, privacy, profile, schedule
 
 
 def add_to(commands: Commands) -> None:
@@ -13,7 +13,7 @@ def add_to(commands: Commands) -> None:
     sub.add_argument("--kafka", metavar="HOST:PORT", help="use Apache Kafka instead of the embedded log")
 
     summary = "make a trial federation: every member's keys and settings, and the topics"
-    sub = commands.add("init", "trial.run", summary, schedule, json, privacy)
+    sub = commands.add("init", "trial.run", summary, schedule, json, privacy, profile)
     sub.add_argument("folder", type=Path, nargs="?", default=Path("trial"), metavar="FOLDER", help="default trial")
     sub.add_argument("--carriers", type=int, default=3, metavar="N", help="default 3")
     sub.add_argument("--kafka", metavar="HOST:PORT", help="the shared cluster (default: the embedded log)")

@@ -1,0 +1,137 @@
+"""What Kafka, HTTP and SMPP filtering share: the last approved model, the kill switch, and failing open."""
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from hushfilter.agents.agent import Duty, Follow, Post, Share
+from hushfilter.agents.follower import Sieve
+from hushfilter.agents.judge import Judge
+from hushfilter.learning.policy import Rule
+from hushfilter.learning.profiles import spec_of
+from hushfilter.privacy.wire import Channel
+from hushfilter.schemas.errors import HushfilterError, RejectedError
+from hushfilter.schemas.federation import Federation
+from hushfilter.schemas.model import decode_model
+from hushfilter.schemas.profile import Table
+from hushfilter.schemas.rounds import Approval, Switch
+from hushfilter.schemas.settings import Settings
+from hushfilter.schemas.topics import Topic
+from hushfilter.schemas.traffic import Case, Message, Prediction, Verdict
+from hushfilter.streams.log import Batch
+from hushfilter.streams.store import Store
+
+logger = logging.getLogger(__name__)
+
+SWITCHED_ON = Switch(0, 0, on=True)
+
+
+def stored_switch(store: Store) -> Switch:
+    return store.get("switch", Switch, SWITCHED_ON)
+
+
+class Screen:
+    """An agent in its own right, for whoever brings the messages by another way than the log."""
+
+    topics: Sequence[Topic] = (Topic.APPROVED, Topic.SWITCH)
+
+    def __init__(self, federation: Federation, settings: Settings, store: Store) -> None:
+        self._card = federation.terms.card(settings.name)
+        if self._card is None:
+            raise HushfilterError(f"the federation file has no member named {settings.name}")
+        self._channel = Channel(federation.name, spec_of(federation.profile).digest, ())
+        store.claim(f"the filters of {settings.name} of {federation.name} with features {self._channel.features}")
+        self._store = store
+        self._offsets = dict.fromkeys(Screen.topics, 0)
+        self.profile = federation.profile
+        self.judge = Judge(None, settings.policy)
+        self.approval: Approval | None = None
+        self.switch = SWITCHED_ON
+        self._flip(stored_switch(store))
+        if approval := store.get("approval", Approval, None):
+            self._adopt(approval)
+        self.sources: Sequence[Follow | Share] = (
+            self._follow(Topic.SWITCH, Switch, lambda: self.switch, self._flip, "switch"),
+            self._follow(Topic.APPROVED, Approval, lambda: self.approval, self._adopt, "approval"),
+        )
+        self.duties: Sequence[Duty] = (self._watch_switch,)
+
+    @property
+    def message_type(self) -> type[Message] | type[Case]:
+        return Case if isinstance(self.profile, Table) else Message
+
+    def answers(self, records: Sequence[Any]) -> Sequence[Verdict] | Sequence[Prediction]:
+        """For records of `message_type`."""
+        return self.judge.predictions(records) if isinstance(self.profile, Table) else self.verdicts(records)
+
+    def verdicts(self, messages: Sequence[Message]) -> list[Verdict]:
+        ids = [message.id for message in messages]
+        try:
+            explained = [place for place, message in enumerate(messages) if message.explain]
+            return self.judge.verdicts(ids, [message.text for message in messages], self._trusted(messages), explained)
+        except Exception as error:
+            # Only the type: the message of an unforeseen error may quote an SMS.
+            logger.error("scoring failed with %s; letting %d through", type(error).__name__, len(messages))
+            return self.judge.let_through(ids, Rule.ERROR)
+
+    def _trusted(self, messages: Sequence[Message]) -> list[int]:
+        pairs = self.judge.rules.trusted
+        return [
+            place
+            for place, message in enumerate(messages if pairs else ())
+            if None not in (message.source, message.sender) and (str(message.source), str(message.sender)) in pairs
+        ]
+
+    def _follow(
+        self,
+        topic: Topic,
+        kind: type[Approval | Switch],
+        current: Callable[[], Approval | Switch | None],
+        take: Callable[[Any], None],
+        key: str,
+    ) -> Follow:
+        """Take, and store under `key`, each record that the carrier signed and that is newer than the current one."""
+
+        def absorb(batch: Batch) -> Iterable[Post]:
+            self._offsets[topic], before = batch.end, current()
+            sieve = Sieve(self._channel, topic)
+            for record in sieve.records(reversed(batch.entries)):
+                with sieve:
+                    if not isinstance(body := record.body, kind):
+                        raise RejectedError("it does not belong on this topic")
+                    if (held := current()) is None or body.issued_ms > held.issued_ms:
+                        record.authenticate(self._card)
+                        take(body)
+            try:
+                if current() is not before:
+                    self._store.put(key, current())
+            except HushfilterError as error:
+                logger.error("filtering goes on, but the %s could not be saved: %s", key, error)
+            return ()
+
+        return Follow(topic, lambda: self._offsets[topic], absorb)
+
+    def _watch_switch(self, now: float) -> Iterable[Post]:
+        """The command also writes the switch here, so that it reaches this host's filters when the log is down."""
+        try:
+            if (switch := stored_switch(self._store)).issued_ms > self.switch.issued_ms:
+                self._flip(switch)
+        except HushfilterError:
+            pass
+        return ()
+
+    def _flip(self, switch: Switch) -> None:
+        if switch.on != self.switch.on:
+            logger.warning("filtering is switched %s", "on" if switch.on else "off: every message is allowed")
+        self.switch, self.judge.rules.switched_off = switch, not switch.on
+
+    def _adopt(self, approval: Approval) -> None:
+        model = decode_model(approval.model)
+        if model.about.features != self._channel.features:
+            raise RejectedError("its model was made with another feature specification")
+        self.judge.adopt(model, approval.report.block_above)
+        self.approval = approval
+        if self.judge.ready:
+            logger.info("filtering with model %s", self.judge.name)
+        else:
+            logger.warning("not ready: model %s lacks spam or ham, so every message is allowed", self.judge.name)

@@ -1,0 +1,128 @@
+"""Tests what the other carriers have counted on one carrier's own labels.
+
+Every label is scored by a model that has not learned it: the labels are dealt into folds, and each fold is taken
+out of the carrier's own counts in turn.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from hushfilter.learning.classifier import Classifier
+from hushfilter.learning.counts import Features, FeatureSpec, Floats, weighted_count
+from hushfilter.learning.denoise import denoise
+from hushfilter.schemas.model import HAM, SPAM, About, Model
+
+FOLDS = 5
+#: How much the others' counts may weigh beside one's own, best first.
+WEIGHTS = (1.0, 1 / 4, 1 / 16)
+#: Own labels cannot show a campaign that has not arrived yet, so the joint model wins a tie within chance.
+JOINT_DEVIATIONS = 2.0
+#: Refusing a round is for good and wakes someone up, so it takes more: this many deviations, and this much harm.
+ROUND_DEVIATIONS = 3.0
+ROUND_HARM = 0.1
+#: A round that says too little about either class cannot be judged on its own.
+ROUND_MIN_MESSAGES = 20
+
+
+class Sample(NamedTuple):
+    features: Features
+    classes: NDArray[np.int64]
+    #: What is left of each label in the counts, which fade.
+    weights: Floats
+
+
+class Marks(NamedTuple):
+    """A model's answers on the labels: the class that it calls, and with two classes the log-odds."""
+
+    calls: NDArray[np.int64]
+    scores: Floats
+
+
+def mark(classifier: Classifier, features: Features) -> Marks:
+    if len(classifier.spec.classes) == 2:
+        scores = classifier.score_features(features)
+        return Marks((scores > 0).astype(np.int64), scores)
+    calls = classifier.class_scores(features).argmax(axis=1)
+    return Marks(calls, np.zeros(len(calls)))
+
+
+def blend(about: About, own: Floats, others: Model, weight: float) -> Model:
+    variance = others.about.noise_variance * weight**2
+    return Model(about, denoise(others.counts * weight, variance, own) if weight else own)
+
+
+class Choice(NamedTuple):
+    weight: float
+    marks: Marks
+    joint: Marks
+    alone: Marks
+
+
+class Gate:
+    def __init__(self, spec: FeatureSpec, about: About, own: Floats, folds: Sequence[Sample]) -> None:
+        self._spec, self._about = spec, about
+        self._folds = [(fold, (own - weighted_count(spec, *fold)).round(6).clip(0)) for fold in folds]
+        self.classes = np.concatenate([fold.classes for fold in folds])
+        self._costs = np.ones(len(self.classes))
+        if len(spec.classes) == 2 and 0 < (spam := self.classes.mean() if len(self.classes) else 0) < 1:
+            # Labels are mostly complaints, and traffic is not.
+            expected = about.spam_prior or min(spam, 0.5)
+            self._costs = np.where(self.classes == SPAM, expected / spam, (1 - expected) / (1 - spam))
+        self._marked: list[tuple[Model, float, Marks]] = []
+
+    def choose(self, others: Model) -> Choice:
+        """The most weight that the others' counts can have without making a worse filter than one's own."""
+        alone, joint = self._marks(others, 0.0), self._marks(others, 1.0)
+        for weight in WEIGHTS:
+            if not self._worse(marks := self._marks(others, weight), alone, JOINT_DEVIATIONS):
+                return Choice(weight, marks, joint, alone)
+        return Choice(0.0, alone, joint, alone)
+
+    def objection(self, before: Model, news: Model, after: Model) -> str | None:
+        """Why `news`, which turns the others' counts from `before` into `after`, must be left out, if it must."""
+        if self._backwards(news):
+            return "it calls our ham spam and our spam ham"
+        # The first news is all the federation's past. `choose` guards against that, and can change its mind.
+        if before.counts.any():
+            new, old = self._marks(after, 1.0), self._marks(before, 1.0)
+            if self._worse(new, old, ROUND_DEVIATIONS, ROUND_HARM):
+                errors = [int((marks.calls != self.classes).sum()) for marks in (old, new)]
+                return f"it raises the errors on {len(self.classes):,} of our labels from {errors[0]} to {errors[1]}"
+        return None
+
+    def _marks(self, others: Model, weight: float) -> Marks:
+        for model, known_weight, marks in self._marked:
+            if model is others and known_weight == weight:
+                return marks
+        parts = [
+            mark(Classifier(blend(self._about, rest, others, weight), self._spec), fold.features)
+            for fold, rest in self._folds
+        ]
+        marks = Marks(*map(np.concatenate, zip(*parts, strict=True)))
+        self._marked.append((others, weight, marks))
+        return marks
+
+    def _worse(self, new: Marks, old: Marks, deviations: float, harm: float = 0.0) -> bool:
+        """A paired test on the labels that just one of the two gets wrong."""
+        old_costs = self._costs * (old.calls != self.classes)
+        extra = self._costs * (new.calls != self.classes) - old_costs
+        return bool(extra.sum() > max(deviations * math.sqrt((extra**2).sum()), harm * old_costs.sum()))
+
+    def _backwards(self, news: Model) -> bool:
+        """A rank test of the news on its own, which finds flipped labels however large the pool that they join."""
+        spam, ham = int((self.classes == SPAM).sum()), int((self.classes == HAM).sum())
+        enough = news.counts[:, -1].min() > ROUND_MIN_MESSAGES + 3 * math.sqrt(news.about.noise_variance)
+        if len(self._spec.classes) != 2 or not (spam and ham and enough):
+            return False
+        about = msgspec.structs.replace(self._about, noise_variance=news.about.noise_variance)
+        classifier = Classifier(Model(about, news.counts), self._spec)
+        scores = np.concatenate([classifier.score_features(fold.features) for fold, _ in self._folds])
+        ham_scores, spam_scores = np.sort(scores[self.classes == HAM]), scores[self.classes == SPAM]
+        below = sum(np.searchsorted(ham_scores, spam_scores, side).sum() for side in ("left", "right")) / 2
+        deviation = math.sqrt((spam + ham + 1) / (12 * spam * ham))
+        return bool(below / (spam * ham) < 0.5 - max(ROUND_DEVIATIONS * deviation, ROUND_HARM))
