@@ -38,6 +38,10 @@ class FeatureSpec:
     #: Takes counts that are free of noise.
     likelihood: Callable[[Floats], Likelihood]
     classes: tuple[str, ...] = ("ham", "spam")
+    #: What each feature of one message is called, in the order of `extract`.
+    names: Callable[[Any], list[str]] | None = None
+    #: Which messages deserve a look whatever their score. It also takes each bucket's log-odds of spam.
+    suspect: Callable[[Features, Floats], NDArray[np.bool_]] | None = None
 
     @property
     def shape(self) -> tuple[int, int]:

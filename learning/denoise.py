@@ -1,10 +1,35 @@
 """Estimates true counts from noisy ones. This is post-processing, so it spends no privacy."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
+#: A column is kept if one of its counts, or their sum, stands so many standard deviations above 0.
+DETECTION = 3.0
+#: What a noisy count of 0 becomes in a column that is kept, in standard deviations.
+FLOOR = 0.5
+#: The same as DETECTION for a class's number of messages. A class that is only noise must not make a model ready.
+CLASS_DETECTION = 4.0
+
 
 def denoise(noisy: NDArray[np.float64], variance: float, own: NDArray[np.float64] | None = None) -> NDArray[np.float64]:
-    """Counts to treat as exact, from others' `noisy` counts and a carrier's `own` exact ones."""
-    counts = np.where(noisy > 2 * np.sqrt(variance), noisy, 0.0)
-    return counts if own is None else counts + own
+    """Counts to treat as exact, from others' `noisy` counts and a carrier's `own` exact ones.
+
+    Most buckets are empty, so a column that could be pure noise becomes 0. A column is judged as a whole, and all
+    of its counts stay above 0: noise can hide a few messages, and a 0 would make a word proof of one class.
+    """
+    if variance:
+        counts = _shrink(np.reshape(noisy, (-1, noisy.shape[-1])), math.sqrt(variance)).reshape(noisy.shape)
+    else:
+        counts = np.maximum(noisy, 0.0)
+    return counts if own is None else np.maximum(counts + own, 0.0)
+
+
+def _shrink(noisy: NDArray[np.float64], sigma: float) -> NDArray[np.float64]:
+    height = np.maximum(noisy.max(axis=0), noisy.sum(axis=0) / math.sqrt(len(noisy)))
+    kept = np.flatnonzero(height > DETECTION * sigma)
+    counts = np.zeros(noisy.shape)
+    counts[:, kept] = (noisy[:, kept] + np.hypot(noisy[:, kept], 2 * FLOOR * sigma)) / 2
+    counts[:, -1] = np.where(noisy[:, -1] > CLASS_DETECTION * sigma, noisy[:, -1], 0)
+    return counts

@@ -1,4 +1,4 @@
-"""Texts to features."""
+"""The default feature specification: the hashed words of a text, its form, and the signs of links and disguises."""
 
 import hashlib
 from collections.abc import Sequence
@@ -8,27 +8,53 @@ import numpy as np
 from hushfilter.learning import tokens
 from hushfilter.learning.counts import Features, FeatureSpec, Floats, Likelihood
 from hushfilter.learning.glyphs import load_table
+from hushfilter.learning.names import feature_names
+from hushfilter.learning.suspicion import suspect
+from hushfilter.learning.tokens import Buckets, Ints
+from hushfilter.schemas.model import HAM, SPAM
 
 MAX_FEATURES = 32
-_KINDS = load_table()
+#: The mean pseudo-count of a bucket in a class.
+SMOOTHING = 0.3
+#: The log-odds that a sign of evasion adds to whatever has been learned against it.
+EVASION_WEIGHT = 2.0
+
+_TABLE = load_table()
+_CUES = tokens.cue_table(_TABLE)
 
 
 def extract(texts: Sequence[str]) -> Features:
+    starts, buckets, _ = _tokenise(texts)
+    return Features(starts, buckets[: starts[-1]])
+
+
+def names(text: str) -> list[str]:
+    starts, buckets, notes = _tokenise([text])
+    return feature_names(buckets[: starts[-1]], notes)
+
+
+def _tokenise(texts: Sequence[str]) -> tuple[Ints, Buckets, Ints]:
     if isinstance(texts, str):
         raise TypeError("expected a sequence of texts, not one text: write [text]")
     codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    starts, out = np.empty(len(texts) + 1, np.int64), np.empty(3 * len(codes) + 16 * len(texts), np.uint16)
-    tokens.tokenise(codes, lengths, _KINDS, starts, out, np.empty(0, np.int64))
-    tokens.limit(starts, out)
-    return Features(starts, out[: starts[-1]])
+    return tokens.tokenise(codes, np.fromiter(map(len, texts), np.int64, len(texts)), _TABLE, _CUES)
 
 
 def likelihood(counts: Floats) -> Likelihood:
-    smoothed = counts[:, :-1] + 0.2
-    return Likelihood(np.log(smoothed / smoothed.sum(1, keepdims=True)), np.zeros(len(counts)))
+    """Multinomial Naive Bayes, with each class measured against ham.
+
+    Pseudo-counts go by the size of the class, so an unseen word is no evidence. A rare one is trusted in part.
+    """
+    ham, spam = counts[HAM, :-1], counts[SPAM, :-1]
+    ratio = (spam.sum() + 1) / (ham.sum() + 1)
+    pseudo = 2 * SMOOTHING / (1 + ratio)
+    seen = ham + spam
+    weights = np.zeros((2, len(seen)))
+    weights[SPAM] = np.log((spam / ratio + pseudo) / (ham + pseudo)) * seen / (seen + 1)
+    # Labels rarely hold a disguise, so its weight cannot wait to be learned.
+    weights[SPAM, : tokens.LINK] = np.maximum(weights[SPAM, : tokens.LINK], 0) + EVASION_WEIGHT
+    return Likelihood(weights, np.zeros(2))
 
 
-WORDS = FeatureSpec(
-    hashlib.sha256(b"words 0" + _KINDS.tobytes()).hexdigest(), 1 << 16, MAX_FEATURES, extract, likelihood
-)
+_DIGEST = hashlib.sha256(b"words %d %d " % (tokens.VERSION, MAX_FEATURES) + _TABLE.astype("<i8").tobytes()).hexdigest()
+WORDS = FeatureSpec(_DIGEST, tokens.BUCKETS, MAX_FEATURES, extract, likelihood, names=names, suspect=suspect)

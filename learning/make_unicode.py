@@ -22,11 +22,13 @@ _LOOKALIKES = {
     "z": "ΖᏃ",
 }  # fmt: skip
 _TWINS = {char: letter for letter, chars in _LOOKALIKES.items() for char in chars}
+_FAINT = "вьЬβёЁєεнκкмпηгтτиυωγι"
 _LEET = dict(zip("013457@$", "oieastas", strict=True))
-#: Spellings that Unicode's compatibility forms leave apart.
+#: Spellings that Unicode's compatibility forms leave apart, and Windows punctuation that was misread as Latin-1.
 _SAME = {
     "ß": "ss", "ẞ": "SS", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ɑ": "a", "ɩ": "i", "ς": "σ", "ي": "ی", "ك": "ک",
     "。": ".", "｡": ".", "…": ".", "‘": "'", "’": "'", "“": '"', "”": '"',
+    "\x80": "€", "\x91": "'", "\x92": "'", "\x93": '"', "\x94": '"', "\x95": "•", "\x96": "–", "\x97": "—",
 }  # fmt: skip
 #: Blank, though Unicode calls them letters or marks.
 _BLANKS = "\u034f\u115f\u1160\u17b4\u17b5\u3164\uffa0"
@@ -51,6 +53,8 @@ def _glyph(char: str) -> int:
     category, name = ucd.category(char), ucd.name(char, "")
     if char in _SPACES or category[0] == "Z":
         return 0
+    if char in _SAME:
+        return _ligature(_SAME[char]) if len(_SAME[char]) > 1 else _glyph(_SAME[char])
     if char in "\ufe0e\ufe0f\u0640":
         return g.IGNORED
     if char in _BLANKS or category in ("Cc", "Cf") or "VARIATION SELECTOR" in name or _DECORATION_NAME.match(name):
@@ -58,44 +62,60 @@ def _glyph(char: str) -> int:
     if category[0] == "M" and name.startswith(("COMBINING", "ARABIC", "HEBREW")):
         return g.IGNORED
     if category in ("Cs", "Co"):
-        return g.SINGLE | 0xFFFD
-    if category == "Nd" or ucd.digit(char, None) is not None:
-        return g.DIGIT | g.WORD | ord("0") | _twin(g.LEET, _LEET.get(char))
+        return g.SINGLE | _plain("\ufffd")
+    if (value := ucd.digit(char, None)) is not None:
+        return g.DIGIT | ord("0") | _face(str(value)) | _twin(g.LEET, _LEET.get(char))
     if match := _LATIN_NAME.fullmatch(name):
-        styled = match["style"] or match["case"] == "LETTER SMALL CAPITAL"
-        marks = g.STYLED if styled else 0 if char.isascii() else g.ALTERED
-        return _latin(match["letter"], match["case"] == "CAPITAL LETTER") | marks
-    plain = char if char in _TWINS else _SAME.get(char, ucd.normalize("NFKC", char))
+        letter = chr(ord(match["letter"]) | 32)
+        if match["style"] or match["case"] == "LETTER SMALL CAPITAL":
+            return _latin(letter, upper=False) | _face(letter) | g.STYLED
+        return _latin(letter, match["case"] == "CAPITAL LETTER") | _face(_small(char, name))
+    plain = char if char in _TWINS else ucd.normalize("NFKC", char)
     if category[0] == "L" and re.fullmatch("[A-Za-z]{2,3}", plain):
-        letters = sum(_number(letter) << 5 * i for i, letter in enumerate(plain.replace("l", "i").replace("L", "I")))
-        return _latin("A", plain < "a") & ~g.CODE | g.LIGATURE | letters
+        return _ligature(plain)
     if plain != char and len(plain) == 1:
         # Full-width letters and ordinal signs are everyday writing.
         styled = _glyph(plain) & g.LATIN and "FULLWIDTH" not in name and char not in "ªº"
         return _glyph(plain) | (g.STYLED if styled else 0)
     if category[0] in "LM":
         return _letter(char, category, name)
-    return g.SINGLE | ord(char) | (g.DOT if char == "." else 0) | _twin(g.LEET, _LEET.get(char))
+    return g.SINGLE | _plain(char) | _twin(g.LEET, _LEET.get(char))
 
 
-def _latin(capital: str, upper: bool) -> int:
-    code = g.ALTERED | ord("i") if capital == "L" else ord(capital) | 32
-    return g.LETTER | g.WORD | g.LATIN | g.SOLID | (g.UPPER if upper else g.LOWER) | code
+def _latin(letter: str, upper: bool) -> int:
+    return g.LETTER | g.LATIN | g.SOLID | (g.UPPER if upper else 0) | ord(letter.replace("l", "i"))
+
+
+def _ligature(letters: str) -> int:
+    numbers = sum(_number(letter) << 5 * i for i, letter in enumerate(letters))
+    return _latin("\0", letters < "a") | g.LIGATURE | numbers
 
 
 def _letter(char: str, category: str, name: str) -> int:
     mark = g.MARK if category[0] == "M" else 0
     if _SINGLE_NAME.match(name):
-        return g.SINGLE | g.SOLID | ord(char)
+        return g.SINGLE | g.SOLID | _plain(char)
     if _PAIRED_NAME.match(name):
-        return g.PAIRED | mark | ord(char)
-    case = {"Lu": g.UPPER | g.SOLID, "Ll": g.LOWER | g.SOLID}.get(category, 0)
-    try:
-        small = ucd.lookup(name.replace("CAPITAL", "SMALL")) if case else char
-    except KeyError:
-        small = char
+        return g.PAIRED | mark | _plain(char)
+    case = {"Lu": g.UPPER | g.SOLID, "Ll": g.SOLID}.get(category, 0)
     latin = g.LATIN if name.startswith("LATIN") else 0
-    return g.LETTER | g.WORD | mark | case | latin | ord(small) | _twin(g.LOOKALIKE, _TWINS.get(char))
+    likeness = _twin(g.LOOKALIKE | (g.FAINT if char in _FAINT else 0), _TWINS.get(char))
+    return g.LETTER | mark | case | latin | likeness | _plain(_small(char, name) if case else char)
+
+
+def _small(char: str, name: str) -> str:
+    try:
+        return str(ucd.lookup(name.replace("CAPITAL", "SMALL")))
+    except KeyError:
+        return char
+
+
+def _plain(char: str) -> int:
+    return ord(char) | _face(char)
+
+
+def _face(char: str) -> int:
+    return ord(char) << g.FACE_SHIFT
 
 
 def _twin(flag: int, letter: str | None) -> int:

@@ -1,531 +1,692 @@
 """The compiled tokeniser, which learning, scoring and explaining share.
 
-Each message becomes glyphs in a scratch buffer. A few passes undo disguises in place, each linear and each skipped
-unless a cheap scan finds a sign of its disguise. The last pass cuts tokens and hashes them into buckets.
+Each message becomes glyphs in a scratch buffer, while a matcher watches for the cues of disguises and links. Each
+cue calls for one linear pass that puts the glyphs right. The last pass cuts tokens and hashes them into buckets.
 
-The buffer has `_PAD` spaces on both sides of the message, so a pass may look that far without a bounds check. All
-arithmetic stays below 2^63. Numba's cache notices edits to this file only, so kernels that call each other stay here.
+The buffer has `PAD` spaces on both sides of the message, so a pass may look that far without a bounds check. Numba's
+cache notices edits to this file only, so kernels that call each other stay here.
 
 What this file computes is frozen: a change to any text's buckets needs a new `VERSION`, and orphans stored counts.
 """
+
+from itertools import accumulate
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 from hushfilter.learning.glyphs import (
-    ALTERED, CODE, DIGIT, DOT, HIDDEN, IGNORED, KIND, LATIN, LEET, LETTER, LIGATURE, LOOKALIKE, LOWER, MARK, ORIGIN,
-    ORIGIN_SHIFT, PAIRED, SINGLE, SOLID, SPELLED, STYLED, TABLE_SIZE, TWIN, TWIN_SHIFT, UPPER, WORD,
-)
+    CODE, DIGIT, FACE_SHIFT, FAINT, HIDDEN, IGNORED, KIND, LATIN, LEET, LETTER, LIGATURE, LOOKALIKE, MARK, PAIRED,
+    SINGLE, SOLID, STYLED, TABLE_SIZE, TWIN, TWIN_SHIFT, UPPER, WORD,
+)  # fmt: skip
 
 Ints = NDArray[np.int64]
 Buckets = NDArray[np.uint16]
+Stamps = NDArray[np.uint8]
 
 VERSION = 1
 BUCKETS = 1 << 16
-MAX_FEATURES = 32
-
-# The lowest buckets are signals, which no word can collide with. Hosts come next, then all other tokens.
-INVISIBLE, MIXED_SCRIPT, STYLED_LETTERS, SPELLED_OUT, LEETSPEAK, MASKED_LINK, LINK, LONG_NUMBER = range(8)
-#: Plus the number of digits, up to `MAX_DIGITS`.
-NUMBER = 16
-#: Plus the length in steps of `LENGTH_STEP` characters, up to `MAX_LENGTH_CLASS`.
-LENGTH = 32
-#: Plus 0 to 3 for none, one, a few or many words in capitals, or 4 for no small letter at all.
-CAPITALS = 48
-#: Plus the last token: 0 for a word, the number of digits, the code of an ASCII sign, or 127 for any other sign.
-ENDING = 128
-FIRST_HOST = 256
-FIRST_TOKEN = 4096
-
-#: Only a word's first letters count. Its inflections then share a bucket, which stands higher above the noise.
-STEM = 5
-MAX_DIGITS = 14
-LONG_NUMBER_DIGITS = 5
-LENGTH_STEP = 20
-MAX_LENGTH_CLASS = 8
+#: A message with more characters or more features than this is cut short, and has the signal TOO_LONG.
+MAX_CHARACTERS = 1 << 16
+MAX_KEPT = 256
 MAX_HOSTS = 2
-#: A spelled-out run this long may be several words, so every four and five letters of it are read as one.
-RUN_ON_LETTERS = 8
-#: A message has at most one feature for each character, and this many more.
-EXTRA_FEATURES = 16
+PAD = 8
+#: Room for a note on each feature, and on two more that may be written before the limit is noticed.
+NOTES = MAX_KEPT + 2
+
+# The lowest buckets are signals, which no word can collide with. Those below LINK are signs of evasion.
+INVISIBLE, MIXED_SCRIPT, STYLED_LETTERS, SPELLED_OUT, LEETSPEAK, MASKED_LINK, TOO_LONG = range(7)
+LINK, EMAIL, LONG_NUMBER = range(7, 10)
+#: Plus the length in steps of `LENGTH_STEP` characters.
+LENGTH, LENGTH_STEP, MAX_LENGTH_STEPS = 16, 20, 8
+#: Plus the bit length of the number of digits, and of capitals.
+DIGITS, CAPITALS, MAX_BITS = 32, 40, 6
+#: Plus the number's digits.
+NUMBER, MAX_DIGITS, LONG_NUMBER_DIGITS = 48, 14, 5
+#: Plus the last token: 0 for a word, a number's digits, the code of an ASCII sign, or 127 for any other sign.
+ENDING = 128
+FIRST_TOKEN = 256
+#: A message's first features describe its form: length, digits, capitals and ending.
+FORM_FEATURES = 4
 
 #: Endings that make a link without a scheme or a path, because they are not also everyday words.
-TOP_LEVEL = "com net org info biz gov edu xyz icu vip io ly uk cn ru au br fr jp kr nl nz pl tk vn za"
+_TOP_LEVEL_NAMES = "com net org info biz gov edu xyz icu vip io ly uk cn ru au br fr jp kr nl nz pl tk vn za"
 #: Labels under which a country registers domains, as in example.co.uk.
-SECOND_LEVEL = "ac co com edu go gov net or org"
-MULTIPLIERS = (0x9E3779B97F, 0xC2B2AE3D27, 0x85EBCA77C3, 0xD6E8FEB867, 0xA0761D6479)
-MIXER = 0x5BD1E995
+_SECOND_LEVEL_NAMES = "ac co com edu go gov net or org"
 #: The Cyrillic letter that each Latin one stands for in a Cyrillic word.
-CYRILLIC = dict(zip("abcehkmnoprtuxy", "авсенкмпоргтиху", strict=True))
+_CYRILLIC_TWINS = dict(zip("abcehkmnoprtuxy", "авсенкмпоргтиху", strict=True))
+_MAX_GAP = 3
+_MAX_LABEL = 63
+_MAX_USER = 64
+
+#: What may call for a pass. Each character stands for a class of glyphs: see `cue_table`.
+_CUES = {
+    "unclean": ["!"],
+    "spelled": ["_w_w_w_", "w__w__w", "_w___w_"],
+    "masked": ["(.)", "(dot)", "[at"],
+    "user": ["@"],
+    "punycode": ["n--"],
+    "link": ["w.ww"],
+    "scripts": ["~"],
+    "leet": ["L3", "_0L"],
+}
+_PATTERNS = [(cue, pattern) for cue, patterns in _CUES.items() for pattern in patterns]
+_PLACES = list(accumulate((len(pattern) for _, pattern in _PATTERNS), initial=0))
+_FIRST_PLACES = sum(1 << place for place in _PLACES[:-1])
+_UNCLEAN, _SPELLED, _MASKED, _USER, _PUNYCODE, _LINK, _SCRIPTS, _LEET = (
+    sum(1 << end - 1 for (name, _), end in zip(_PATTERNS, _PLACES[1:], strict=True) if name == cue) for cue in _CUES
+)
+
+
+def cue_table(table: Ints) -> Ints:
+    """For each code point, a bit for every place in the cues' patterns that it fits: the Shift-And algorithm."""
+    codes = (table & CODE).astype(np.int32)
+    classes = {
+        "!": table & (HIDDEN | IGNORED | MARK | LIGATURE | STYLED) != 0,
+        "w": table & WORD != 0,
+        "_": table & (WORD | SOLID | PAIRED) == 0,
+        "L": table & LATIN != 0,
+        "~": table & LOOKALIKE != 0,
+        "3": table & LEET != 0,
+        "0": table & TWIN == (_O & 31) << TWIN_SHIFT,
+        "[": np.isin(codes, _OPENING),
+        "(": np.isin(codes, (0, *_OPENING)),
+        ")": np.isin(codes, (0, *_CLOSING)),
+    }
+    places, cues = "".join(pattern for _, pattern in _PATTERNS), np.zeros_like(table)
+    for name in set(places):
+        fits = classes[name] if name in classes else codes == ord(name)
+        np.add(cues, sum(1 << place for place, char in enumerate(places) if char == name), out=cues, where=fits)
+    return cues
 
 
 def _packed(labels: str) -> Ints:
     """Each label as `_label` reads it."""
-    words = labels.replace("l", "i").split()
-    return np.array([sum((ord(char) & 31) << 5 * i for i, char in enumerate(word)) for word in words])
+    return np.array([sum((ord(char) & 31) << 5 * i for i, char in enumerate(word)) for word in labels.split()])
 
 
-_TOP_LEVEL, _SECOND_LEVEL = _packed(TOP_LEVEL), _packed(SECOND_LEVEL)
-_WWW, _DOT_WORD, _PUNYCODE, _HXXP, _HXXPS = _packed("www dot xn hxxp hxxps").tolist()
-_CYRILLIC = np.array([ord(CYRILLIC.get(chr(96 + number), "\0")) for number in range(32)])
-_HYPHEN, _SLASH, _COLON, _AT, _D, _O, _T = map(ord, "-/:@dot")
-_OPENING, _CLOSING = tuple(map(ord, "([{<")), tuple(map(ord, ")]}>"))
-_PAD = 8
-_KEEP_CASE = UPPER | LOWER | SPELLED | ORIGIN << ORIGIN_SHIFT
-_PLAIN_LATIN = LETTER | WORD | LATIN | SOLID
-_UNCLEAN = HIDDEN | IGNORED | MARK | LIGATURE | STYLED
+_TOP_LEVEL, _SECOND_LEVEL = _packed(_TOP_LEVEL_NAMES), _packed(_SECOND_LEVEL_NAMES)
+_WWW, _DOT_WORD, _AT_WORD, _CO, _XN, _HXXP, _HXXPS = _packed("www dot at co xn hxxp hxxps").tolist()
+_CYRILLIC = np.array([ord(_CYRILLIC_TWINS.get(chr(96 + number), "\0")) for number in range(32)])
+_USER_SIGNS = np.array([chr(code) in "!#$%&'*+-.=?^_`{|}~" for code in range(128)])
+_DOT, _HYPHEN, _SLASH, _COLON, _AT, _A, _E, _O = map(ord, ".-/:@aeo")
+_OPENING, _CLOSING = np.array([*b"([{<"]), np.array([*b")]}>"])
+
+# Steps allocate nothing and are never called from Python. Counting references to their arrays would take longer
+# than their work, and Python wrappers would double the time to compile them.
+_step = njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")
 
 
 @njit(cache=True, nogil=True)
-def tokenise(codes: NDArray[np.uint32], lengths: Ints, table: Ints, starts: Ints, out: Buckets, spans: Ints) -> None:
-    """Writes the distinct buckets of message i to `out[starts[i]:starts[i + 1]]`.
+def tokenise(codes: NDArray[np.uint32], lengths: Ints, table: Ints, cues: Ints) -> tuple[Ints, Buckets, Ints]:
+    """Takes messages end to end. Returns their `Features`, and notes on the last one for explanations.
 
-    `codes` holds all the messages end to end. Unless `spans` is empty, it gets the first and last glyph of each token.
+    The notes hold, for each feature that is no signal, where it ends; then the glyphs as they were finally read.
+    A host's note also has its start, times 2^32.
     """
-    longest = 0
+    longest = room = 0
     for length in lengths:
-        longest = max(longest, length)
+        longest, room = max(longest, length), room + min(3 * length + 16, MAX_KEPT)
     # A ligature becomes up to three glyphs.
-    glyphs, cuts = np.empty(3 * longest + 2 * _PAD, np.int64), np.empty(3 * longest + 2, np.int64)
-    seen = np.empty(BUCKETS, np.uint8)
-    for bucket in range(BUCKETS):
-        seen[bucket] = 0
-    _close(glyphs, 0)
-    position = count = starts[0] = 0
+    size = 3 * min(longest, MAX_CHARACTERS) + 2 * PAD
+    notes, cuts = np.empty(NOTES + size, np.int64), np.empty(2 * size, np.int64)
+    starts, out = np.empty(len(lengths) + 1, np.int64), np.empty(room + 2, np.uint16)
+    _messages(codes, lengths, table, cues, notes, cuts, np.empty(BUCKETS, np.uint8), starts, out)
+    return starts, out, notes
+
+
+@_step
+def _messages(
+    codes: NDArray[np.uint32], lengths: Ints, table: Ints, cues: Ints, notes: Ints, cuts: Ints, seen: Stamps,
+    starts: Ints, out: Buckets,
+) -> None:  # fmt: skip
+    glyphs = notes[NOTES:]
+    position = starts[0] = _close(glyphs, np.int64(0))
     for message in range(len(lengths)):
-        end, present = _read(codes, position, lengths[message], table, glyphs)
-        signals = 0
-        if present & _UNCLEAN:
-            end, signals = _read_unclean(codes, position, lengths[message], table, glyphs)
-        signs = _scan(glyphs, end)
-        if signs & SPELLED:
-            end, signals = _join_spelled(glyphs, end, signals)
-        if present & LOOKALIKE and present & LATIN:
+        # A bucket has been seen in this message if it bears the message's stamp.
+        stamp = message % 255 + 1
+        if stamp == 1:
+            for bucket in range(BUCKETS):
+                seen[bucket] = 0
+        text, features = codes[position : position + min(lengths[message], MAX_CHARACTERS)], out[starts[message] :]
+        end, found = _read(text, table, cues, glyphs)
+        signals, count = np.int64(lengths[message] > MAX_CHARACTERS) << TOO_LONG, np.int64(FORM_FEATURES)
+        if found & (_UNCLEAN | _SPELLED | _MASKED | _USER | _PUNYCODE):
+            end, found, signals = _undisguise(text, table, glyphs, end, found, signals)
+        if found & _LINK:
+            count, signals = _add_hosts(glyphs, end, signals, features, notes, seen, stamp)
+        if found & _SCRIPTS:
             signals |= _unmix_scripts(glyphs, end)
-        if signs & (SPELLED | HIDDEN):
-            end, signals = _unmask_dots(glyphs, end, signals)
-        if signs & (SPELLED | HIDDEN | DOT):
-            count, signals = _add_links(glyphs, end, signals, out, count, seen, spans)
-        if signs & (SPELLED | LEET):
+        if found & _LEET:
             signals |= _read_leet(glyphs, end)
-        count = _add_tokens(glyphs, end, present, signals, cuts, out, count, seen, spans)
-        for i in range(starts[message], count):
-            seen[out[np.uint64(i)]] = 0
-        starts[message + 1] = count
+        count = _add_tokens(glyphs, end, signals, cuts, features, count, notes, seen, stamp)
+        starts[message + 1] = starts[message] + count
         position += lengths[message]
 
 
-@njit(cache=True, nogil=True)
-def limit(starts: Ints, buckets: Buckets) -> None:
-    """Cuts each message down to `MAX_FEATURES`, in place.
-
-    Signals and hosts stay. The rest are sampled by a hash of the whole message, so no position is safe from the
-    sample or sure of it, and no word is always the one to go.
-    """
-    ranks = np.empty(MAX_FEATURES + 1, np.int64)
-    first = count = 0
-    for message in range(1, len(starts)):
-        last, key, kept = starts[message], 0, 0
-        for i in range(first, last):
-            key += np.int64(buckets[i])
-        for i in range(first, last):
-            rank, slot = np.int64(buckets[i]), kept
-            if last - first > MAX_FEATURES:
-                if rank >= FIRST_TOKEN:
-                    rank |= (1 + _mix(rank * MULTIPLIERS[0] + key * MIXER)) << 16
-                while slot and ranks[slot - 1] > rank:
-                    ranks[slot] = ranks[slot - 1]
-                    slot -= 1
-            ranks[slot] = rank
-            kept = min(kept + 1, MAX_FEATURES)
-        for i in range(kept):
-            buckets[count + i] = ranks[i] & 0xFFFF
-        first, count = last, count + kept
-        starts[message] = count
+@_step
+def _read(text: NDArray[np.uint32], table: Ints, cues: Ints, glyphs: Ints) -> tuple[int, int]:
+    """Fills the buffer. Returns where the message ends, and the cues in it."""
+    matched, found = _FIRST_PLACES & cues[32], 0
+    for i in range(len(text)):
+        code = min(text[i], np.uint32(TABLE_SIZE - 1))
+        glyphs[PAD + i] = table[code]
+        matched = (matched << 1 | _FIRST_PLACES) & cues[code]
+        found |= matched
+    return _close(glyphs, PAD + len(text)), found | matched << 1 & cues[32]
 
 
-@njit
-def _read(codes: NDArray[np.uint32], position: int, length: int, table: Ints, glyphs: Ints) -> tuple[int, int]:
-    """Fills the buffer. Returns where the message ends, and every flag that it has."""
-    present = 0
-    for i in range(length):
-        glyph = table[min(codes[np.uint64(position + i)], np.uint32(TABLE_SIZE - 1))]
-        glyphs[_PAD + i] = glyph | (i & ORIGIN) << ORIGIN_SHIFT
-        present |= glyph
-    return _close(glyphs, _PAD + length), present
-
-
-@njit
-def _read_unclean(codes: NDArray[np.uint32], position: int, length: int, table: Ints, glyphs: Ints) -> tuple[int, int]:
-    """Fills the buffer without invisible characters and ligatures. Returns where the message ends, and signals."""
-    end, signals, split = _PAD, 0, False
-    for i in range(length):
-        glyph = table[min(codes[position + i], np.uint32(TABLE_SIZE - 1))] | (i & ORIGIN) << ORIGIN_SHIFT
-        before = glyphs[end - 1]
-        if glyph & (HIDDEN | IGNORED) or (glyph & MARK and before & LATIN):
-            split |= not glyph & IGNORED
-            continue
-        if split and glyph & before & SOLID:
-            signals |= 1 << INVISIBLE
-        # One styled letter alone is an emoji or a symbol.
-        if glyph & STYLED and (before & LATIN or glyphs[end - 2] & STYLED):
-            signals |= 1 << STYLED_LETTERS
-        split = False
-        if glyph & LIGATURE:
-            letters = glyph & CODE
-            while letters:
-                glyphs[end] = glyph & ~CODE | ALTERED | 96 | letters & 31
-                end, letters = end + 1, letters >> 5
-        else:
-            glyphs[end] = glyph
-            end += 1
-    return _close(glyphs, end), signals
-
-
-@njit
+@_step
 def _close(glyphs: Ints, end: int) -> int:
-    for i in range(_PAD):
+    for i in range(PAD):
         glyphs[np.uint64(end + i)] = 0
     return end
 
 
-@njit
-def _scan(glyphs: Ints, end: int) -> int:
-    """Which passes may have work: SPELLED, LEET, DOT for a link, HIDDEN for a masked dot. It has no branches."""
-    spelled = leet = link = masked = 0
-    for i in range(end - _PAD):
-        a, b, c, d = glyphs[i + _PAD - 1], glyphs[i + _PAD], glyphs[i + _PAD + 1], glyphs[i + _PAD + 2]
-        spelled |= ~a & b & ~c & d & ~glyphs[i + _PAD + 3] & glyphs[i + _PAD + 4] & ~glyphs[i + _PAD + 5]
-        leet |= b >> 3 & (a | c)
-        link |= b >> 7 & a & c
-        masked |= b >> 7 & ~(a | c) & ~((a | c) >> 7)
-        masked |= WORD * ((b & CODE == _D) & (c & CODE == _O) & (d & CODE == _T))
-    return (
-        (SPELLED if spelled & WORD else 0)
-        | (LEET if leet & LATIN else 0)
-        | (DOT if link & WORD else 0)
-        | (HIDDEN if masked & WORD else 0)
-    )
-
-
-@njit
-def _join_spelled(glyphs: Ints, end: int, signals: int) -> tuple[int, int]:
-    """Reads `c a s h` and `c.a.s.h` as `cash`."""
-    # Chat has short runs such as "u r a", so those are joined only in a message that also has a long one.
-    longest, i = 0, _PAD
-    while i < end:
-        run, letters = _spelled_run(glyphs, i)
-        if letters >= 3:
-            longest = max(longest, run if run > 3 or glyphs[i + 1] & KIND else 0)
-        i += max(1, 2 * run - 1)
-    if not longest:
-        return end, signals
-    kept = i = _PAD
-    while i < end:
-        run, letters = _spelled_run(glyphs, i)
-        if run < (2 if longest > 3 else 3):
-            glyphs[kept] = glyphs[i]
-            kept, i = kept + 1, i + 1
-            continue
-        for j in range(run):
-            glyphs[kept + j] = glyphs[i + 2 * j] | SPELLED
-        kept, i = kept + run, i + 2 * run - 1
-    return _close(glyphs, kept), signals | (longest > 3) << SPELLED_OUT
-
-
-@njit
-def _spelled_run(glyphs: Ints, i: int) -> tuple[int, int]:
-    """How many lone letters or digits follow from `i` with one same sign between them, and how many are letters."""
-    gap, run, letters = glyphs[i + 1], 0, 0
-    if glyphs[i - 1] & WORD or gap & (SOLID | PAIRED):
-        return 0, 0
-    while glyphs[i] & WORD and not glyphs[i + 1] & WORD:
-        run, letters = run + 1, letters + (glyphs[i] & LETTER != 0)
-        if (glyphs[i + 1] ^ gap) & CODE:
+@_step
+def _add_tokens(
+    glyphs: Ints, end: int, signals: int, cuts: Ints, out: Buckets, count: int, notes: Ints, seen: Stamps, stamp: int
+) -> int:
+    """Adds the signals, each distinct word, number and sign in order, and the form. Returns how many there are."""
+    tokens, capitals = _cut(glyphs, end, cuts)
+    if not tokens:
+        return 0
+    signal = 0
+    while signals >> signal:
+        out[count] = signal
+        count, signal = count + (signals >> signal & 1), signal + 1
+    digits = size = glyph = 0
+    for token in range(tokens):
+        value, last = cuts[2 * token], cuts[2 * token + 1]
+        glyph, bucket = glyphs[np.uint64(last)], _bucket(value)
+        if glyph & DIGIT:
+            size = 1
+            while glyphs[last - size] & DIGIT:
+                size += 1
+            digits, bucket = digits + size, NUMBER + min(size, MAX_DIGITS)
+            if size >= LONG_NUMBER_DIGITS:
+                count = _add(np.int64(LONG_NUMBER), last, out, count, notes, seen, stamp)
+        elif glyph & PAIRED and glyphs[last - 1] & PAIRED:
+            bucket = _bucket(value + ((glyphs[last - 1] & CODE) << 18))
+        count = _add(bucket, last, out, count, notes, seen, stamp)
+        if count > MAX_KEPT:
             break
-        i += 2
-    # In "a c.a.s.h" the c belongs to the dotted word.
-    if run > 1 and not gap & KIND and glyphs[i + 1] & KIND and glyphs[i + 2] & ~glyphs[i + 3] & WORD and glyphs[i] & WORD:
-        run, letters = run - 1, letters - (glyphs[i] & LETTER != 0)
-    return run, letters
+    ending = min(size, MAX_DIGITS) if glyph & DIGIT else 0 if glyph & (LETTER | SOLID | PAIRED) else glyph & CODE
+    out[0] = LENGTH + min((end - PAD) // LENGTH_STEP, MAX_LENGTH_STEPS)
+    out[1], out[2], out[3] = DIGITS + _bits(digits), CAPITALS + _bits(capitals), ENDING + min(ending, 127)
+    if count > MAX_KEPT and not signals >> TOO_LONG & 1:
+        out[MAX_KEPT - 1] = TOO_LONG
+    return min(count, MAX_KEPT)
 
 
-@njit
-def _unmix_scripts(glyphs: Ints, end: int) -> int:
-    """Gives a word of both Latin and look-alike letters one script. A text with no such word is left alone."""
-    mixed = native = False
-    for i in range(_PAD, end):
-        a, b = glyphs[i], glyphs[i + 1]
-        mixed |= bool(a & LATIN and b & LOOKALIKE) or bool(a & LOOKALIKE and b & LATIN)
-        native |= a & (LETTER | SOLID | LATIN | LOOKALIKE) == LETTER | SOLID
-    if not mixed:
-        return 0
-    first = _PAD
-    while first < end:
-        last, latin, foreign, own = first, 0, 0, False
-        while glyphs[last] & LETTER:
-            latin += glyphs[last] & LATIN != 0
-            foreign += glyphs[last] & LATIN == 0
-            own |= glyphs[last] & (LATIN | LOOKALIKE) == 0
-            last += 1
-        to_latin = not own and (not native or latin > foreign)
-        for i in range(first, last):
-            glyph = glyphs[i]
-            if to_latin and glyph & LOOKALIKE:
-                glyphs[i] = _twin(glyph)
-            elif not to_latin and foreign and glyph & CODE < 128 and _CYRILLIC[glyph & 31]:
-                glyphs[i] = glyph & ~(CODE | LATIN) | ALTERED | _CYRILLIC[glyph & 31]
-        first = last + 1
-    return 1 << MIXED_SCRIPT
+@_step
+def _cut(glyphs: Ints, end: int, cuts: Ints) -> tuple[int, int]:
+    """Writes each token's hash and last place. Returns the number of tokens, and of capitals.
+
+    No processor can predict where a word ends, so there is no branch: each glyph overwrites the open token.
+    """
+    tokens = value = before = capitals = 0
+    for i in range(end + 1 - PAD):
+        glyph = glyphs[PAD + i]
+        shared = glyph & before & WORD
+        tokens += before & KIND != shared
+        value = (value * 129 & -shared >> 63) + (glyph & CODE)
+        cuts[np.uint64(2 * tokens)], cuts[np.uint64(2 * tokens + 1)] = value, PAD + i
+        capitals, before = capitals + (glyph & UPPER), glyph
+    return tokens, capitals // UPPER
 
 
-@njit
-def _twin(glyph: int) -> int:
-    return glyph & _KEEP_CASE | _PLAIN_LATIN | ALTERED | 96 | (glyph & TWIN) >> TWIN_SHIFT
+@_step
+def _add(bucket: int, note: int, out: Buckets, count: int, notes: Ints, seen: Stamps, stamp: int) -> int:
+    fresh = seen[np.uint64(bucket)] != stamp
+    out[np.uint64(count)], notes[np.uint64(count)], seen[np.uint64(bucket)] = bucket, note, stamp
+    return count + int(fresh)
 
 
-@njit
-def _unmask_dots(glyphs: Ints, end: int, signals: int) -> tuple[int, int]:
-    """Reads `example[.]net`, `example (dot) net` and `example dot net` as `example.net`."""
-    kept = i = word = _PAD
+@_step
+def _bucket(value: int) -> int:
+    """Fibonacci hashing, modulo 2^64. It is not cryptographic: buckets are public."""
+    mixed = np.uint64(value) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
+    return FIRST_TOKEN + (int(np.int64(mixed)) * (BUCKETS - FIRST_TOKEN) >> 32)
+
+
+@_step
+def _bits(number: int) -> int:
+    bits = 0
+    for bit in range(MAX_BITS):
+        bits += number >> bit != 0
+    return bits
+
+
+@_step
+def _undisguise(
+    text: NDArray[np.uint32], table: Ints, glyphs: Ints, end: int, found: int, signals: int
+) -> tuple[int, int, int]:
+    """The passes that remove glyphs. A removal may uncover anything, so all later passes then run."""
+    if found & _UNCLEAN:
+        end, signals = _read_unclean(text, table, glyphs, signals)
+        found = -1
+    longest = _longest_spelled(glyphs, end) if found & _SPELLED else 0
+    if longest:
+        end, found = _join_spelled(glyphs, end, longest), -1
+        signals |= (longest > 3) << SPELLED_OUT
+    if found & _MASKED and _unmask_signs(glyphs, end):
+        end, found = _sweep(glyphs, end), -1
+        signals |= 1 << MASKED_LINK
+    if found & _PUNYCODE and _decode_punycode(glyphs, end, table):
+        end, found = _sweep(glyphs, end), -1
+        signals |= 1 << MASKED_LINK
+    more = _hide_users(glyphs, end) if found & _USER else 0
+    if more:
+        end, signals = _sweep(glyphs, end), signals | more
+    return end, found, signals
+
+
+@_step
+def _sweep(glyphs: Ints, end: int) -> int:
+    """Removes what a pass has marked as hidden."""
+    kept = PAD
+    for i in range(PAD, end):
+        glyph = glyphs[kept] = glyphs[i]
+        kept += glyph & HIDDEN == 0
+    return _close(glyphs, kept)
+
+
+@_step
+def _hide(glyphs: Ints, first: int, end: int) -> None:
+    for i in range(first, end):
+        glyphs[i] = HIDDEN
+
+
+@_step
+def _read_unclean(text: NDArray[np.uint32], table: Ints, glyphs: Ints, signals: int) -> tuple[int, int]:
+    """Fills the buffer without invisible characters and ligatures."""
+    end, split = PAD, False
+    for code in text:
+        glyph, before = table[min(code, np.uint32(TABLE_SIZE - 1))], glyphs[end - 1]
+        if glyph & (HIDDEN | IGNORED) or (glyph & MARK and before & LATIN):
+            split |= not glyph & IGNORED
+            continue
+        # Direction marks rightly stand where one script meets another.
+        if split and glyph & before & SOLID and not (glyph ^ before) & KIND:
+            signals |= 1 << INVISIBLE
+        # One styled letter alone is an emoji or a symbol.
+        if glyph & STYLED and (before | glyphs[end - 2]) & STYLED:
+            signals |= 1 << STYLED_LETTERS
+        split, letters = False, glyph & CODE if glyph & LIGATURE else 0
+        glyphs[end] = glyph
+        end += letters == 0
+        while letters:
+            glyphs[end] = _latin(letters & 31, glyph)
+            end, letters = end + 1, letters >> 5
+    return _close(glyphs, end), signals
+
+
+@_step
+def _latin(number: int, case: int) -> int:
+    code = 96 + (9 if number == 12 else number)
+    return LETTER | LATIN | SOLID | case & UPPER | code | 96 + number << FACE_SHIFT
+
+
+@_step
+def _longest_spelled(glyphs: Ints, end: int) -> int:
+    longest, i = 0, np.int64(PAD)
     while i < end:
-        glyph, after = glyphs[i], 0
-        if glyphs[kept - 1] & ~glyph & WORD:
-            after = _masked_dot(glyphs, i, _label(glyphs, word, kept) == _WWW)
-        if after:
-            glyph = glyph & ORIGIN << ORIGIN_SHIFT | SINGLE | DOT | ord(".")
-            signals |= 1 << MASKED_LINK
-        glyphs[kept] = glyph
-        kept, i = kept + 1, max(after, i + 1)
-        if not glyph & WORD:
-            word = kept
-    return _close(glyphs, kept), signals
+        run, step = _spelled_run(glyphs, i)
+        letters = 0
+        for j in range(run):
+            letters += glyphs[i + j * step] & LETTER != 0
+        # Chat has short runs such as "u r a".
+        if letters >= 3 and (run > 3 or glyphs[i + 1] & KIND):
+            longest = max(longest, run)
+        i += (run - 1) * step + 1
+    return longest
 
 
-@njit
-def _masked_dot(glyphs: Ints, i: int, after_www: bool) -> int:
-    """Where the next label starts, if a masked dot starts at `i`; otherwise 0."""
-    spaced = glyphs[i] & KIND == 0
+@_step
+def _join_spelled(glyphs: Ints, end: int, longest: int) -> int:
+    """Reads `c a s h` and `c.a.s.h` as `cash`. Short runs are joined only beside a long one."""
+    i = np.int64(PAD)
+    while i < end:
+        run, step = _spelled_run(glyphs, i)
+        for j in range(run - 1 if run > 2 or longest > 3 else 0):
+            _hide(glyphs, i + j * step + 1, i + (j + 1) * step)
+        i += (run - 1) * step + 1
+    return _sweep(glyphs, end)
+
+
+@_step
+def _spelled_run(glyphs: Ints, first: int) -> tuple[int, int]:
+    """How many lone letters or digits follow from `first` with the same gap between them, and how far apart."""
+    if not glyphs[first] & WORD or (glyphs[first - 1] | glyphs[first + 1]) & WORD:
+        return 1, 1
+    step, run, i = _stride(glyphs, first), 1, first
+    while step and _stride(glyphs, i) == step and glyphs[i + 1] == glyphs[first + 1]:
+        run, i = run + 1, i + step
+    # In "a c.a.s.h" and "I  w o n" the run's last letter belongs to the tighter run that follows.
+    after = _stride(glyphs, i)
+    tighter = 0 < after < step or (after == step and glyphs[first + 1] == 0)
+    return run - int(run > 1 and tighter), step
+
+
+@_step
+def _stride(glyphs: Ints, i: int) -> int:
+    """The distance to the next lone letter or digit, across a short gap of spaces and signs; 0 if there is none."""
+    for step in range(1, _MAX_GAP + 2):
+        if glyphs[i + step] & (WORD | SOLID | PAIRED):
+            return step if glyphs[i + step] & WORD and not glyphs[i + step + 1] & WORD else 0
+    return 0
+
+
+@_step
+def _unmix_scripts(glyphs: Ints, end: int) -> int:
+    """Gives each word that passes look-alikes for letters of another script the script that it is read in."""
+    present = balance = own = 0
+    for i in range(PAD, end):
+        glyph = glyphs[i]
+        present, balance = present | glyph, balance + (glyph & LATIN != 0) - (glyph & LOOKALIKE != 0)
+        own += glyph & (LETTER | SOLID | LATIN | LOOKALIKE) == LETTER | SOLID
+    signals, first = 0, np.int64(PAD)
+    while present & LATIN and first < end:
+        last, latin, switches, flags, alike = first, 0, 0, 0, True
+        while glyphs[last] & LETTER:
+            glyph = glyphs[last]
+            latin, flags, alike = (
+                latin + (glyph & LATIN != 0),
+                flags | glyph,
+                alike and glyph & (LATIN | LOOKALIKE) != 0,
+            )
+            switches += last > first and (glyph ^ glyphs[last - 1]) & LATIN != 0
+            last += 1
+        foreign = last - first - latin
+        # Russian gives Latin names endings of its own.
+        borrowed = own > 0 and switches == 1 and latin > 2 and glyphs[first] & LATIN != 0
+        mixed = latin > 0 and flags & LOOKALIKE != 0 and not borrowed
+        forged = foreign > 2 and not latin and not own and balance > 0 and not flags & FAINT
+        if mixed or forged:
+            signals = 1 << MIXED_SCRIPT
+            _transliterate(glyphs, first, last, alike and (not own or latin > foreign))
+        first = last + 1
+    return signals
+
+
+@_step
+def _transliterate(glyphs: Ints, first: int, last: int, to_latin: bool) -> None:
+    for i in range(first, last):
+        glyph = glyphs[i]
+        if to_latin and glyph & LOOKALIKE:
+            glyphs[i] = _latin((glyph & TWIN) >> TWIN_SHIFT, glyph)
+        elif not to_latin and glyph & CODE < 128 and _CYRILLIC[glyph & 31]:
+            twin = _CYRILLIC[glyph & 31]
+            glyphs[i] = LETTER | SOLID | glyph & UPPER | twin | twin << FACE_SHIFT
+
+
+@_step
+def _read_leet(glyphs: Ints, end: int) -> int:
+    """Reads `fr33 c4sh` as `free cash`. Doubtful words such as `priz3` are read so only beside two clear ones."""
+    clear = _read_leet_words(glyphs, end, np.int64(2))
+    if clear < 2:
+        return 0
+    _read_leet_words(glyphs, end, np.int64(1))
+    return 1 << LEETSPEAK
+
+
+@_step
+def _read_leet_words(glyphs: Ints, end: int, least_grade: int) -> int:
+    words = last = 0
+    for i in range(PAD, end):
+        if not glyphs[np.uint64(i)] & LEET or i < last:
+            continue
+        first = last = i
+        while glyphs[first - 1] & WORD:
+            first -= 1
+        while glyphs[last] & WORD or (glyphs[last] & LEET and glyphs[last + 1] & (WORD | LEET)):
+            last += 1
+        if _leet_grade(glyphs, first, last) >= least_grade:
+            words += 1
+            for j in range(first, last):
+                if glyphs[j] & LEET:
+                    glyphs[j] = _latin((glyphs[j] & TWIN) >> TWIN_SHIFT, glyphs[j - 1] & glyphs[first])
+    return words
+
+
+@_step
+def _leet_grade(glyphs: Ints, first: int, last: int) -> int:
+    """2 for clear leetspeak, 1 for doubtful, and 0 for times, sums and codes such as `4pm`, `Rs500` and `B12`."""
+    letters = run = inner = 0
+    for i in range(first, last):
+        if glyphs[i] & LATIN:
+            inner = i - 1 if run and letters else inner
+            letters, run = letters + 1, 0
+        elif glyphs[i] & LEET and run < 2:
+            run += 1
+        else:
+            return 0
+    swaps = last - first - letters
+    if letters < 2 or swaps > letters + 1:
+        return 0
+    if inner:
+        # As in "meet@home" and "wait4you".
+        joins_words = swaps == 1 and _stands_for(glyphs[inner]) == _A and first + 2 < inner < last - 3
+        return 1 if joins_words else 2
+    if run == 2 and _stands_for(glyphs[last - 1]) == _stands_for(glyphs[last - 2]) == _E:
+        return 2
+    if swaps == 1 and _stands_for(glyphs[first]) == _O:
+        return 2
+    return int(letters > 2 or run == 1)
+
+
+@_step
+def _stands_for(glyph: int) -> int:
+    return 96 + ((glyph & TWIN) >> TWIN_SHIFT)
+
+
+@_step
+def _unmask_signs(glyphs: Ints, end: int) -> bool:
+    """Reads `example[.]net` and `example dot net` as `example.net`, and `(at)` as `@`."""
+    changed, word = False, np.int64(PAD)
+    for i in range(PAD, end):
+        if glyphs[i] & WORD:
+            continue
+        if glyphs[i - 1] & WORD:
+            sign, after = _masked_sign(glyphs, i, _label(glyphs, word, i) == _WWW)
+            if sign:
+                _hide(glyphs, i, after)
+                glyphs[i], changed = SINGLE | sign | sign << FACE_SHIFT, True
+        word = i + 1
+    return changed
+
+
+@_step
+def _masked_sign(glyphs: Ints, i: int, after_www: bool) -> tuple[int, int]:
+    """The sign that is masked from `i` on, or 0; and where the next label starts."""
+    spaced = glyphs[i] == 0
     i += spaced
-    bracketed = glyphs[i] & CODE in _OPENING
+    bracketed = _among(glyphs[i] & CODE, _OPENING)
     i += bracketed
-    if not (spaced or bracketed):
-        return 0
-    if glyphs[i] & DOT:
+    after = _word_end(glyphs, i) + (glyphs[i] & CODE == _DOT)
+    word = _label(glyphs, i, after)
+    sign = _DOT if glyphs[i] & CODE == _DOT or word == _DOT_WORD else _AT if bracketed and word == _AT_WORD else 0
+    if not sign or not (_among(glyphs[after] & CODE, _CLOSING) if bracketed else spaced and glyphs[after] == 0):
+        return 0, 0
+    after += 1 + (bracketed and glyphs[after + 1] == 0)
+    last = _word_end(glyphs, after)
+    label = _label(glyphs, after, last)
+    known = bracketed or after_www or label == _CO or _among(label, _TOP_LEVEL)
+    return (sign if known and last > after else 0), after
+
+
+@_step
+def _word_end(glyphs: Ints, i: int) -> int:
+    while glyphs[i] & WORD:
         i += 1
-    elif _label(glyphs, i, i + 3) == _DOT_WORD:
-        i += 3
-    else:
-        return 0
-    if not (glyphs[i] & CODE in _CLOSING if bracketed else glyphs[i] & KIND == 0):
-        return 0
-    i += 1
-    i += bracketed and glyphs[i] & KIND == 0
-    last = i
-    while glyphs[last] & WORD:
-        last += 1
-    label = _label(glyphs, i, last)
-    country = label == _SECOND_LEVEL[1]
-    return i if last > i and (bracketed or after_www or country or _among(label, _TOP_LEVEL)) else 0
+    return i
 
 
-@njit
+@_step
+def _label_end(glyphs: Ints, i: int) -> int:
+    while glyphs[i] & WORD or glyphs[i] & CODE == _HYPHEN:
+        i += 1
+    return i
+
+
+@_step
 def _label(glyphs: Ints, first: int, last: int) -> int:
     """Up to eight ASCII letters as one number; 0 for anything else."""
     if last - first > 8:
         return 0
     label = 0
     for i in range(first, last):
-        if not glyphs[i] & LATIN or glyphs[i] & CODE > 127:
+        face = glyphs[i] >> FACE_SHIFT
+        if not glyphs[i] & LATIN or face > 127:
             return 0
-        label |= (glyphs[i] & 31) << 5 * (i - first)
+        label |= (face & 31) << 5 * (i - first)
     return label
 
 
-@njit
-def _among(label: int, labels: Ints) -> bool:
+@_step
+def _among(value: int, values: Ints) -> bool:
     found = False
-    for other in labels:
-        found |= other == label
+    for other in values:
+        found |= other == value
     return found
 
 
-@njit
-def _add_links(
-    glyphs: Ints, end: int, signals: int, out: Buckets, count: int, seen: NDArray[np.uint8], spans: Ints
-) -> tuple[int, int]:
-    """Adds the registered domain of each link. Nothing is ever fetched."""
-    hosts, done, i = 0, _PAD, _PAD
-    while i < end:
-        if not (glyphs[i] & DOT and glyphs[i - 1] & glyphs[i + 1] & WORD):
-            i += 1
+@_step
+def _hide_users(glyphs: Ints, end: int) -> int:
+    """Hides what stands before the @ of an address: it names a person, or poses as the host. Returns signals."""
+    signals = 0
+    for at in range(PAD + 1, end):
+        if glyphs[at] & CODE != _AT:
             continue
-        first = i
-        while first > done and _in_label(glyphs[first - 1]):
-            first -= 1
-        domain, i, is_link, masked = _host(glyphs, first)
-        done = i
-        if not is_link:
+        dot = _label_end(glyphs, at + 1)
+        if not (dot > at + 1 and glyphs[dot] & CODE == _DOT and glyphs[dot + 1] & WORD):
             continue
-        signals |= 1 << LINK | masked << MASKED_LINK
-        if hosts < MAX_HOSTS:
-            value = 0
-            for j in range(domain, i):
-                value = _mix(value * MIXER + (glyphs[j] & (CODE | TWIN if glyphs[j] & LETTER else CODE)))
-            bucket = FIRST_HOST + (value * (FIRST_TOKEN - FIRST_HOST) >> 31)
-            count, hosts = _add(bucket, glyphs[domain], glyphs[i - 1], out, count, seen, spans), hosts + 1
-        # A link's digits are not leetspeak, and the dots in its path start no other link.
-        if glyphs[i] & CODE == _SLASH:
-            while glyphs[i] & KIND and glyphs[i] & CODE < 128:
-                i += 1
-        for j in range(first - 1, i):
-            glyphs[j] &= ~LEET
-        done = i
-    return count, signals
-
-
-@njit
-def _in_label(glyph: int) -> bool:
-    return glyph & WORD != 0 or glyph & CODE == _HYPHEN
-
-
-@njit
-def _host(glyphs: Ints, first: int) -> tuple[int, int, bool, bool]:
-    """Reads the name at `first`: where its registered domain starts and ends, is it a link, and is it masked."""
-    scheme = glyphs[first - 1] & CODE == _SLASH and glyphs[first - 2] & CODE == _SLASH
-    masked = scheme and (_label(glyphs, first - 7, first - 3) == _HXXP or _label(glyphs, first - 8, first - 3) == _HXXPS)
-    announced = scheme or (_label(glyphs, first, first + 3) == _WWW and glyphs[first + 3] & DOT != 0)
-    third = second = top = i = first
-    while True:
-        if _label(glyphs, i, i + 2) == _PUNYCODE and glyphs[i + 2] & CODE == glyphs[i + 3] & CODE == _HYPHEN:
-            masked = True
-        while _in_label(glyphs[i]):
-            i += 1
-        if not glyphs[i + 1] & WORD:
-            break
-        if glyphs[i] & CODE == _AT:
-            # What stands before an @ is a user name, however much it looks like a host.
-            glyphs[i] &= ~LEET
-            third = second = top = i + 1
-            masked |= announced
-        elif glyphs[i] & DOT:
-            # A sentence may follow a link without a space.
-            known = top > second and _among(_label(glyphs, top, i), _TOP_LEVEL)
-            if known and not announced and glyphs[i + 1] & UPPER and glyphs[i + 2] & LOWER:
-                break
-            third, second, top = second, top, i + 1
+        # Not "meet@5.30".
+        if not (glyphs[at + 1] | glyphs[dot - 1] | glyphs[dot + 1]) & LETTER:
+            continue
+        first = scheme = _user_start(glyphs, at)
+        if glyphs[first - 1] & CODE == _COLON:
+            scheme = _user_start(glyphs, first - 1)
+        if _after_scheme(glyphs, scheme):
+            _hide(glyphs, scheme, at + 1)
+            signals |= 1 << MASKED_LINK
         else:
-            break
-        i += 1
-    ending = _label(glyphs, top, i)
-    country = i - top == 2 and second > third and _among(_label(glyphs, second, top - 1), _SECOND_LEVEL)
-    path = ending != 0 and i - top > 1 and glyphs[i] & CODE == _SLASH and glyphs[i + 1] & WORD != 0
-    is_link = top > second and (announced or masked or country or path or _among(ending, _TOP_LEVEL))
-    return third if country else second, i, is_link, masked
-
-
-@njit
-def _read_leet(glyphs: Ints, end: int) -> int:
-    """Reads `fr33 c4sh` as `free cash`. Times, sums and codes such as `4pm`, `Rs50` and `B12` stay numbers."""
-    signals, first = 0, _PAD
-    while first < end:
-        if not glyphs[first] & WORD:
-            first += 1
-            continue
-        last, letters, run, inner, readable, case = first, 0, 0, False, True, UPPER
-        while glyphs[last] & WORD or (glyphs[last] & LEET and glyphs[last + 1] & WORD):
-            glyph = glyphs[last]
-            if glyph & LATIN:
-                inner |= run > 0 and letters > 0
-                letters, run = letters + 1, 0
-                case = LOWER if glyph & LOWER else case
-            else:
-                run += 1
-                readable &= glyph & LEET != 0 and run <= 2
-            last += 1
-        swaps = last - first - letters
-        if readable and 0 < swaps <= letters + inner and letters >= 2:
-            doubled = run == 2 and not (glyphs[last - 1] ^ glyphs[last - 2]) & TWIN
-            trailing = swaps == run and (doubled or (run == 1 and letters >= 3))
-            leading = swaps == 1 and glyphs[first] & LEET != 0 and _twin(glyphs[first]) & CODE == _O
-            if inner or trailing or leading:
-                signals |= inner << LEETSPEAK
-                for i in range(first, last):
-                    if not glyphs[i] & LATIN:
-                        glyphs[i] = _twin(glyphs[i]) | case
-        first = last
+            _hide(glyphs, first, at)
+            glyphs[at] &= ~LEET
+            signals |= 1 << EMAIL | (at - first > _MAX_USER) << MASKED_LINK
     return signals
 
 
-@njit
-def _add_tokens(
-    glyphs: Ints, end: int, present: int, signals: int, cuts: Ints, out: Buckets, count: int,
-    seen: NDArray[np.uint8], spans: Ints,
-) -> int:
-    """Adds each word, number and sign, then the signals. Token lengths are unpredictable, so this avoids branches."""
-    tokens = length = before = 0
-    for i in range(end - _PAD):
-        kind = glyphs[_PAD + i] & KIND
-        cuts[np.uint64(tokens)] = _PAD + i
-        tokens += kind & ~(before & (LETTER | DIGIT)) != 0
-        length += kind | before != 0
-        before = kind
-    if not tokens:
-        return count
-    cuts[tokens] = end
-    length -= before == 0
-    capitals = digits = size = head = 0
-    for token in range(tokens):
-        first, last = cuts[token], cuts[token + 1] - 1
-        last -= glyphs[np.uint64(last)] & KIND == 0
-        while not glyphs[np.uint64(last)] & KIND:
-            last -= 1
-        head, tail, size = glyphs[np.uint64(first)], glyphs[np.uint64(last)], last - first + 1
-        if head & (PAIRED | SPELLED):
-            if head & glyphs[first - 1] & PAIRED:
-                first, size = first - 1, 2
-            elif head & LETTER and size >= RUN_ON_LETTERS:
-                for i in range(first, last - 2):
-                    for j in range(i + 3, min(i + STEM, last + 1)):
-                        count = _add(_bucket(glyphs, i, j - i + 1), glyphs[i], glyphs[j], out, count, seen, spans)
-        number = size if head & DIGIT else 0
-        word = _bucket(glyphs, first, size)
-        bucket = NUMBER + min(size, MAX_DIGITS) if number else word
-        count = _add(bucket, glyphs[np.uint64(first)], tail, out, count, seen, spans)
-        capitals += head & glyphs[np.uint64(first + 1)] & tail & UPPER != 0
-        digits = max(digits, number)
-
-    signals |= (digits >= LONG_NUMBER_DIGITS) << LONG_NUMBER
-    ending = min(size, MAX_DIGITS) if head & DIGIT else 0 if head & (LETTER | SOLID | PAIRED) else min(head & CODE, 127)
-    out[count], out[count + 1] = LENGTH + min(length // LENGTH_STEP, MAX_LENGTH_CLASS), ENDING + ending
-    out[count + 2] = CAPITALS + ((capitals > 0) + (capitals > 1) + (capitals > 3) if present & LOWER else 4)
-    count += 2 + (present & (UPPER | LOWER) != 0)
-    for signal in range(LONG_NUMBER + 1):
-        out[np.uint64(count)] = signal
-        count += signals >> signal & 1
-    return count
+@_step
+def _user_start(glyphs: Ints, end: int) -> int:
+    # Where a script has no spaces, a Latin name is not part of the sentence before it.
+    letters = WORD if glyphs[end - 1] & WORD else WORD | SOLID | PAIRED
+    while glyphs[end - 1] & letters or _USER_SIGNS[min(glyphs[end - 1] & CODE, 127)]:
+        end -= 1
+    return end
 
 
-@njit(inline="always")
-def _add(bucket: int, first: int, last: int, out: Buckets, count: int, seen: NDArray[np.uint8], spans: Ints) -> int:
-    out[np.uint64(count)] = bucket
-    if len(spans):
-        spans[2 * count], spans[2 * count + 1] = first, last
-    fresh = 1 - np.int64(seen[np.uint64(bucket)])
-    seen[np.uint64(bucket)] = 1
-    return count + fresh
+@_step
+def _after_scheme(glyphs: Ints, i: int) -> bool:
+    return bool(glyphs[i - 1] & CODE == _SLASH and glyphs[i - 2] & CODE == _SLASH)
 
 
-@njit
-def _bucket(glyphs: Ints, first: int, size: int) -> int:
-    value = 0
-    for i in range(STEM):
-        value += (glyphs[np.uint64(first + i)] & CODE & -np.int64(i < size)) * MULTIPLIERS[i]
-    return FIRST_TOKEN + (_mix(value) * (BUCKETS - FIRST_TOKEN) >> 31)
+@_step
+def _decode_punycode(glyphs: Ints, end: int, table: Ints) -> bool:
+    """Replaces each `xn--` label by its letters."""
+    changed = False
+    for i in range(PAD, end):
+        if glyphs[i + 2] & CODE == glyphs[i + 3] & CODE == _HYPHEN and _label(glyphs, i, i + 2) == _XN:
+            if glyphs[i - 1] & WORD or glyphs[i - 1] & CODE == _HYPHEN:
+                continue
+            last = _label_end(glyphs, i)
+            if last - i <= _MAX_LABEL:
+                _hide(glyphs, _decode_label(glyphs, i, last, table), last)
+                changed = True
+    return changed
 
 
-@njit
-def _mix(value: int) -> int:
-    """31 well-spread bits. Not cryptographic: buckets are public."""
-    return ((value ^ value >> 31) & 0x7FFFFFFF) * MIXER >> 15 & 0x7FFFFFFF
+@_step
+def _decode_label(glyphs: Ints, first: int, last: int, table: Ints) -> int:
+    """RFC 3492, in place: the letters never catch up with their encoding. Returns where they end."""
+    encoded = last
+    while glyphs[encoded - 1] & CODE != _HYPHEN:
+        encoded -= 1
+    size = max(0, encoded - first - 5)
+    for i in range(size):
+        glyphs[first + i] = glyphs[first + 4 + i]
+    code, place, bias, damp, delta, weight, k = 128, 0, 72, 700, 0, 1, 36
+    for i in range(encoded, last):
+        face = glyphs[i] >> FACE_SHIFT
+        digit, threshold = face - 22 if glyphs[i] & DIGIT else face - 97, min(max(k - bias, 1), 26)
+        delta += digit * weight
+        if digit > 35 or delta >> 31:
+            break
+        if digit >= threshold:
+            weight, k = weight * (36 - threshold), k + 36
+            continue
+        size += 1
+        code, place = code + (place + delta) // size, (place + delta) % size
+        for j in range(first + size - 1, first + place, -1):
+            glyphs[j] = glyphs[j - 1]
+        glyphs[first + place] = table[min(code, TABLE_SIZE - 1)]
+        delta, bias = delta // damp + delta // damp // size, 0
+        while delta > 455:
+            delta, bias = delta // 35, bias + 36
+        place, bias, damp, delta, weight, k = place + 1, bias + 36 * delta // (delta + 38), 2, 0, 1, 36
+    return first + size
+
+
+@_step
+def _add_hosts(
+    glyphs: Ints, end: int, signals: int, out: Buckets, notes: Ints, seen: Stamps, stamp: int
+) -> tuple[int, int]:
+    """Adds the registered domain of each link and address. Nothing is ever fetched."""
+    count, done = np.int64(FORM_FEATURES), np.int64(PAD)
+    for i in range(PAD, end):
+        if glyphs[np.uint64(i)] & CODE != _DOT or i < done or not (glyphs[i - 1] & WORD and glyphs[i + 1] & WORD):
+            continue
+        first = i
+        while first > done and (glyphs[first - 1] & WORD or glyphs[first - 1] & CODE == _HYPHEN):
+            first -= 1
+        address = glyphs[first - 1] & CODE == _AT and not glyphs[first - 1] & LEET
+        domain, done, is_link = _host(glyphs, first)
+        if not (is_link or address):
+            continue
+        defanged = _label(glyphs, first - 7, first - 3) == _HXXP or _label(glyphs, first - 8, first - 3) == _HXXPS
+        signals |= (not address) << LINK | defanged << MASKED_LINK
+        if count < FORM_FEATURES + MAX_HOSTS:
+            value = 0
+            for j in range(domain, done):
+                value = value * 129 + (glyphs[j] >> FACE_SHIFT if glyphs[j] & LETTER else glyphs[j] & CODE)
+            count = _add(_bucket(value), domain << 32 | done - 1, out, count, notes, seen, stamp)
+        # A link's characters stand for themselves, and the dots in its path start no other link.
+        if glyphs[done] & CODE == _SLASH:
+            while 0 < glyphs[done] & CODE < 128:
+                done += 1
+        for j in range(first, done):
+            pair = glyphs[j] | glyphs[j + 1]
+            signals |= (pair & LATIN != 0 and pair & LOOKALIKE != 0) << MIXED_SCRIPT
+            glyphs[j] &= ~(LEET | LOOKALIKE)
+    return count, signals
+
+
+@_step
+def _host(glyphs: Ints, first: int) -> tuple[int, int, bool]:
+    """Reads the name at `first`: where its registered domain starts and ends, and whether it is a link."""
+    www = _label(glyphs, first, first + 3) == _WWW and glyphs[first + 3] & CODE == _DOT
+    announced = www or _after_scheme(glyphs, first)
+    third = second = top = first
+    i = _label_end(glyphs, first)
+    while glyphs[i] & CODE == _DOT and glyphs[i + 1] & WORD:
+        # A sentence may follow a link without a space.
+        sentence = not announced and glyphs[i + 1] & ~glyphs[i + 2] & UPPER
+        if sentence and top > second and _among(_label(glyphs, top, i), _TOP_LEVEL):
+            break
+        third, second, top = second, top, i + 1
+        i = _label_end(glyphs, top)
+    ending = _label(glyphs, top, i)
+    country = i - top == 2 and second > third and _among(_label(glyphs, second, top - 1), _SECOND_LEVEL)
+    path = ending != 0 and i - top > 1 and glyphs[i] & CODE == _SLASH and glyphs[i + 1] & WORD != 0
+    return third if country else second, i, announced or country or path or _among(ending, _TOP_LEVEL)
