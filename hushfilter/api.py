@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hushfilter.learning import classifier
-from hushfilter.learning.counts import Counts, Features, Floats, count
+from hushfilter.learning.counts import Counts, Floats, count
 from hushfilter.learning.evaluation import Quality, quality
-from hushfilter.learning.profiles import feature_names, spec_of
+from hushfilter.learning.profiles import spec_of
 from hushfilter.learning.table import OUTSIDE, Categories, places_of, problem
 from hushfilter.learning.table_quality import TableQuality, table_quality
 from hushfilter.schemas.errors import HushfilterError
-from hushfilter.schemas.model import HAM, SPAM, Model, encode_model
+from hushfilter.schemas.model import Model, encode_model
 from hushfilter.schemas.privacy import Privacy
 from hushfilter.schemas.profile import Column, Dictionary, Profile, Table, Words
 from hushfilter.streams.disk import read_model, write_file
@@ -59,18 +59,12 @@ class Classifier(classifier.Classifier):
 
     def explain(self, text: Any) -> list[tuple[str, float]]:
         """What each feature adds, strongest first: for a text to spam, for a row to its class against the next."""
-        profile = self.model.about.profile
-        if isinstance(profile, Words):
+        if not isinstance(self.model.about.profile, Table) or self.spec.names is None:
             return super().explain(text)
         features = self.spec.extract([text])
-        against, towards = HAM, SPAM
-        if isinstance(profile, Table):
-            towards, against = np.argsort(-self.class_scores(features)[0], kind="stable")[:2]
-        # A message with no features, then one for each feature on its own.
-        alone = self.class_scores(Features(np.append(0, np.arange(len(features.buckets) + 1)), features.buckets))
-        odds, names = alone[:, towards] - alone[:, against], feature_names(profile)
-        parts = zip((names[bucket] for bucket in features.buckets), (odds[1:] - odds[0]).tolist(), strict=True)
-        return sorted(parts, key=lambda part: -abs(part[1]))
+        first, second = np.argsort(-self.class_scores(features)[0], kind="stable")[:2]
+        odds = (self._weights[first] - self._weights[second])[features.buckets]
+        return sorted(zip(self.spec.names(text), odds.tolist(), strict=True), key=lambda part: -abs(part[1]))
 
     def evaluate(self, items: Sequence[Any], labels: Sequence[Any]) -> Quality | TableQuality:
         profile = self.model.about.profile

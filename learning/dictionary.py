@@ -34,13 +34,17 @@ def words_of(text: str) -> list[str]:
 def dictionary_spec(dictionary: Dictionary, digest: str) -> FeatureSpec:
     places = {word: place for place, word in enumerate(dictionary.words)}
 
+    def names(text: str) -> list[str]:
+        return [word for word in dict.fromkeys(words_of(text)) if word in places]
+
     def extract(texts: Sequence[str]) -> Features:
         if isinstance(texts, str):
             raise TypeError("expected a sequence of texts, not one text: write [text]")
-        found = [[places[word] for word in dict.fromkeys(words_of(text)) if word in places] for text in texts]
-        return Features(np.cumsum([0, *map(len, found)]), np.fromiter(chain.from_iterable(found), np.uint16))
+        found = list(map(names, texts))
+        buckets = np.fromiter(map(places.__getitem__, chain.from_iterable(found)), np.uint16)
+        return Features(np.cumsum([0, *map(len, found)]), buckets)
 
-    return FeatureSpec(digest, len(places), len(places), extract, _likelihood)
+    return FeatureSpec(digest, len(places), len(places), extract, _likelihood, names=names)
 
 
 def _likelihood(counts: Floats) -> Likelihood:

@@ -8,8 +8,8 @@ import msgspec
 from hushfilter.learning.counts import FeatureSpec
 from hushfilter.learning.dictionary import dictionary_spec
 from hushfilter.learning.features import WORDS
-from hushfilter.learning.table import categories_of, table_spec
-from hushfilter.schemas.profile import Dictionary, Profile, Table, Words
+from hushfilter.learning.table import table_spec
+from hushfilter.schemas.profile import Dictionary, Profile, Words
 
 
 @lru_cache(maxsize=16)
@@ -20,11 +20,3 @@ def spec_of(profile: Profile) -> FeatureSpec:
     plain = msgspec.json.decode(msgspec.json.encode(profile), type=type(profile))
     digest = hashlib.sha256(b"profile 1" + msgspec.msgpack.encode(plain)).hexdigest()
     return dictionary_spec(profile, digest) if isinstance(profile, Dictionary) else table_spec(profile, digest)
-
-
-@lru_cache(maxsize=16)
-def feature_names(profile: Dictionary | Table) -> tuple[str, ...]:
-    """What each bucket stands for. Hashed words have no such list."""
-    if isinstance(profile, Dictionary):
-        return profile.words
-    return tuple(name for categories in categories_of(profile) for name in categories.names())

@@ -1,12 +1,11 @@
 """The founding paper's general method: one feature for each value of each column, under categorical Naive Bayes."""
 
 import math
-import re
+import unicodedata
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import pairwise
 
 import numpy as np
 
@@ -17,25 +16,17 @@ Value = str | int | float | bool | None
 Values = Mapping[str, Value]
 
 OUTSIDE = -1
-#: Three digits after a comma may as well be thousands, so that is no number.
-_DECIMAL_COMMA = re.compile(r"\s*[-+]?(\d+,(\d{1,2}|\d{4,})|0,\d{3})\s*")
-
-
-def number(value: Value) -> float | None:
-    if isinstance(value, str) and _DECIMAL_COMMA.fullmatch(value):
-        value = value.replace(",", ".")
-    try:
-        return float(value) if value is not None and math.isfinite(float(value)) else None
-    except (ValueError, OverflowError):
-        return None
 
 
 def plain(value: Value) -> str | float:
     """One form for `Red` and ` red`, and for `1`, `"1"` and `1.0`. None and NaN are empty."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
-    text = str(value).strip().casefold()
-    return text if (amount := number(text)) is None else amount
+    text = unicodedata.normalize("NFKC", str(value)).strip().casefold()
+    try:
+        return float(text) if "_" not in text and math.isfinite(float(text)) else text
+    except ValueError:
+        return text
 
 
 class Categories:
@@ -59,13 +50,14 @@ class Categories:
             return bisect_right(self.column.bins, form)
         return self._plain.get(form, OUTSIDE)
 
-    def names(self) -> list[str]:
-        name, edges = self.column.name, [f"{edge:.15g}" for edge in self.column.bins]
-        found = [f"{name} = {value}" for value in self.column.values]
-        if edges:
-            between = (f"{low} <= {name} < {high}" for low, high in pairwise(edges))
-            found = [f"{name} < {edges[0]}", *between, f"{name} >= {edges[-1]}"]
-        return found + [f"{name} missing"] * bool(self.column.missing)
+    def name(self, place: int) -> str:
+        column = self.column
+        if column.missing and place == column.size - 1:
+            return f"{column.name} missing"
+        if column.values:
+            return f"{column.name} = {column.values[place]}"
+        low = f"{column.bins[place - 1]:.15g} <= " if place else ""
+        return low + column.name + (f" < {column.bins[place]:.15g}" if place < len(column.bins) else "")
 
     def problem(self, value: Value) -> str | None:
         """The value is never quoted: it is someone's data."""
@@ -73,7 +65,7 @@ class Categories:
             return None
         name = self.column.name
         if plain(value) == "":
-            return f"the column {name!r} has no value, and the schema gives it no `missing`"
+            return f"the column {name!r} has no value, and the schema allows none to be missing"
         if self.column.bins:
             return f"the value in the column {name!r} is not a plain number, such as 1234.5"
         return f"the value in the column {name!r} is not among those that the schema lists"
@@ -106,9 +98,13 @@ def table_spec(table: Table, digest: str) -> FeatureSpec:
         known = places != OUTSIDE
         return Features(np.append(0, known.sum(axis=1).cumsum()), (places + firsts)[known].astype(np.uint16))
 
+    def names(row: Values) -> list[str]:
+        places = zip(categories_of(table), places_of(table, [row])[0].tolist(), strict=True)
+        return [categories.name(place) for categories, place in places if place != OUTSIDE]
+
     def likelihood(counts: Floats) -> Likelihood:
         smoothed = counts[:, :-1] + 1
         totals = np.add.reduceat(smoothed, firsts, axis=1).repeat(sizes, axis=1)
         return Likelihood(np.log(smoothed) - np.log(totals), np.zeros(len(counts)))
 
-    return FeatureSpec(digest, int(sizes.sum()), len(sizes), extract, likelihood, table.classes)
+    return FeatureSpec(digest, int(sizes.sum()), len(sizes), extract, likelihood, table.classes, names)

@@ -1,19 +1,25 @@
 """Rows of cells with their line numbers, from separated text or a workbook. Empty rows are left out."""
 
 import csv
+import logging
 import re
 import tempfile
 import warnings
+import zipfile
 from collections.abc import Iterable, Iterator
 from itertools import compress, islice
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from hushfilter.schemas.errors import HushfilterError
 from hushfilter.streams.file_source import MAX_LINE_CHARACTERS, Source
 
 SAMPLE_ROWS = 500
+MAX_WORKBOOK_TEXT_BYTES = 256 << 20
 _SHEET_BATCH_ROWS = 2000
+_NOTE_CELLS = 5
 _STRAY_QUOTE = "a quoted cell is not closed where it ends; a quote inside one must be doubled"
+
+log = logging.getLogger(__name__)
 
 
 class Cells(NamedTuple):
@@ -111,35 +117,53 @@ def _filled(lines: Iterable[int], rows: list[list[str]]) -> Cells:
 
 
 def split_workbook(source: Source, sheet: str | None) -> Iterator[Cells]:
-    """The rows of the named sheet, or of the only visible one that holds anything."""
-    import openpyxl
-
+    """The rows of the named sheet, or of the only visible one that holds more than a few notes."""
     # A zip's index is at its end, which a pipe cannot seek to.
     with tempfile.TemporaryFile() as copy:
         copy.writelines(source.chunks())
         size = source.arrivals.consumed_bytes
         try:
-            with warnings.catch_warnings(action="ignore"):
-                book = openpyxl.load_workbook(copy, read_only=True, data_only=True)
-            heights = {page.title: page.max_row for page in book.worksheets}
-            pages = [
-                page
-                for page in book.worksheets
-                if (page.title == sheet if sheet else page.sheet_state == "visible" and any(_sheet_rows(page)))
-            ]
-            if len(pages) > 1 or (sheet and not pages):
-                raise source.error(None, f"choose one of the sheets with --sheet: {', '.join(heights)}")
-            for page in pages:
+            book = _open_workbook(source, copy)
+            heights = {page.title: page.max_row or 1 for page in book.worksheets}
+            for page in _choose_sheet(source, book.worksheets, sheet):
                 rows = _sheet_rows(page)
                 while batch := list(islice(rows, _SHEET_BATCH_ROWS)):
-                    cells = Cells([line for line, _ in batch], [row for _, row in batch])
-                    source.arrivals.progress(min(size, size * cells.lines[-1] // (heights[page.title] or 1)))
-                    yield cells
+                    source.arrivals.progress(min(size, size * batch[-1][0] // heights[page.title]))
+                    yield Cells([line for line, _ in batch], [row for _, row in batch])
         except HushfilterError:
             raise
         except Exception:
             # openpyxl passes on whatever zipfile and the XML parser raise, and their messages may quote a cell.
             raise source.error(None, "a zip archive, but not a readable .xlsx workbook") from None
+
+
+def _open_workbook(source: Source, file: IO[bytes]) -> Any:
+    import openpyxl
+
+    # Sheets are streamed, but all else, the texts of their cells included, is held in memory.
+    parts = [part for part in zipfile.ZipFile(file).infolist() if "/worksheets/" not in part.filename]
+    if sum(part.file_size for part in parts if part.filename.endswith(".xml")) > MAX_WORKBOOK_TEXT_BYTES:
+        raise source.error(None, f"its texts exceed the limit of {MAX_WORKBOOK_TEXT_BYTES >> 20} MiB; save it as CSV")
+    with warnings.catch_warnings(action="ignore"):
+        return openpyxl.load_workbook(file, read_only=True, data_only=True)
+
+
+def _choose_sheet(source: Source, pages: list[Any], sheet: str | None) -> list[Any]:
+    """One sheet, or none if all are empty."""
+    if sheet:
+        chosen = [page for page in pages if page.title.casefold() == sheet.casefold()]
+    else:
+        filled = [page for page in pages if page.sheet_state == "visible" and any(_sheet_rows(page))]
+        chosen = [page for page in filled if not _is_notes(page)] or filled
+        if len(chosen) == 1 < len(filled):
+            log.warning("%s: reading only the sheet %r; --sheet chooses another", source.name, chosen[0].title)
+    if len(chosen) > 1 or (sheet and not chosen):
+        raise source.error(None, f"choose one of the sheets with --sheet: {', '.join(repr(p.title) for p in pages)}")
+    return chosen
+
+
+def _is_notes(page: Any) -> bool:
+    return sum(bool(cell) for _, row in islice(_sheet_rows(page), _NOTE_CELLS + 1) for cell in row) <= _NOTE_CELLS
 
 
 def _sheet_rows(page: Any) -> Iterator[tuple[int, list[str]]]:

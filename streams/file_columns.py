@@ -19,6 +19,7 @@ _LABEL_NAMES = (
     {"class", "category", "target", "classification"},
     {"type"},
 )
+_HAM_NAME = re.compile("ham|legit|no|ok")
 _EXTRAS = ("id", "sender", "source")
 #: A number, a date, or an identifier with a digit in it.
 _CODE = re.compile(r"(?=\D*\d)([\w.:+/@-]+|[\d\s.:+/()TZ-]+([AP]M)?)")
@@ -73,6 +74,14 @@ def choose(
     cells = [column(rows, index) for index in range(len(names))]
     extras = [names.index(name) if name in names else None for name in _EXTRAS]
 
+    def given(flag: str | None, what: str) -> list[int]:
+        found = [index for index, name in enumerate(names) if flag and name == fold(flag)]
+        if flag is None or found:
+            return found
+        if not (flag.isdecimal() and 1 <= int(flag) <= len(names)):
+            raise source.error(line, f"--{what}-column {flag} is none of the {len(names)} columns or fields")
+        return [int(flag) - 1]
+
     def one(found: list[int], what: str) -> int:
         if len(found) == 1:
             return found[0]
@@ -80,37 +89,35 @@ def choose(
         cause = f"columns {which} could each hold the {what}" if found else f"found no column or field for the {what}"
         raise source.error(line, f"{cause}; give its name or number with --{what}-column")
 
-    def given(flag: str | None, what: str) -> list[int]:
-        if flag is None:
-            return []
-        found = [index for index, name in enumerate(names) if name and name == fold(flag)]
-        if not found and not (flag.isdecimal() and 1 <= int(flag) <= len(names)):
-            raise source.error(line, f"--{what}-column {flag} is none of the {len(names)} columns or fields")
-        return found or [int(flag) - 1]
-
-    def named(ranks: Sequence[set[str]], among: list[int]) -> list[int]:
-        return next(filter(None, ([index for index in among if names[index] in rank] for rank in ranks)), [])
-
-    text = given(columns.text, "text")
-    label = given(columns.label, "label")
+    text, label = given(columns.text, "text"), given(columns.label, "label")
     free = [index for index in range(len(names)) if index not in (*extras, *text, *label)]
     words = {*WORDS, *map(spelling, columns.spam_labels)}
     worded = [index for index in free if are_labels(cells[index], words)]
-    if not label:
-        label = named(_LABEL_NAMES[:1], free) or named(_LABEL_NAMES, worded) or worded or named(_LABEL_NAMES[:2], free)
-    if not label:
-        # Ones and zeros under a strange name may mean anything ("read", "is_ham"), unless nothing else could be meant.
-        strange = [
-            i for i in free if names[i] and (len(free) + len(text) > 2 or re.search("ham|legit|no|ok", names[i]))
-        ]
-        label = [index for index in free if index not in strange and are_labels(cells[index], USUAL)]
+    label = label or _labels(names, cells, free, worded, alone=len(free) + len(text) <= 2)
     free = [index for index in free if index not in (*label, *worded)] or [i for i in free if i not in label]
-    chosen = one(text or named(_TEXT_NAMES, free) or _wordiest(free, cells), "text")
+    chosen = one(text or _named(_TEXT_NAMES, names, free) or _wordiest(names, cells, free), "text")
     if labelled and not label and columns.spam_labels:
         label = [index for index in free if index != chosen and cells[index] and not are_codes(cells[index])]
     if label == [chosen]:
         raise source.error(line, "--text-column and --label-column name the same column")
     return Choice(chosen, one(label, "label") if labelled else next(iter(label), None), *extras)
+
+
+def _named(ranks: Sequence[set[str]], names: list[str], among: list[int]) -> list[int]:
+    return next(filter(None, ([index for index in among if names[index] in rank] for rank in ranks)), [])
+
+
+def _labels(names: list[str], cells: list[list[str]], free: list[int], worded: list[int], *, alone: bool) -> list[int]:
+    """The likeliest columns of labels. `worded` ones hold words such as "spam". `alone` is beside only a text."""
+    # Ones and zeros under a strange name may mean anything ("read", "is_ham"), unless nothing else could be meant.
+    plain = [index for index in free if not names[index] or (alone and not _HAM_NAME.search(names[index]))]
+    return (
+        _named(_LABEL_NAMES[:1], names, free)
+        or _named(_LABEL_NAMES, names, worded)
+        or worded
+        or _named(_LABEL_NAMES[:2], names, free)
+        or [index for index in plain if are_labels(cells[index], USUAL)]
+    )
 
 
 def are_labels(cells: list[str], spellings: Collection[str]) -> bool:
@@ -122,8 +129,10 @@ def are_codes(cells: list[str]) -> bool:
     return sum(len(cell) < 100 and bool(_CODE.fullmatch(cell.strip())) for cell in cells) >= 0.9 * len(cells) > 0
 
 
-def _wordiest(among: list[int], cells: list[list[str]]) -> list[int]:
+def _wordiest(names: list[str], cells: list[list[str]], among: list[int]) -> list[int]:
     """The columns that hold about as much writing as the one with the most."""
     among = [index for index in among if cells[index]]
     sizes = {index: sum(map(len, cells[index])) for index in among if not are_codes(cells[index])}
-    return [index for index, size in sizes.items() if 2.5 * size > max(sizes.values())] or among
+    wordy = [index for index, size in sizes.items() if 2.5 * size > max(sizes.values())]
+    # A named column of dates or numbers is never the text.
+    return wordy or [index for index in among if not names[index]]

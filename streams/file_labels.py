@@ -1,5 +1,6 @@
 """What a file's labels mean."""
 
+import re
 from collections.abc import Sequence
 
 from hushfilter.streams.file_table import fold
@@ -11,6 +12,7 @@ WORDS = dict.fromkeys(("spam", "smishing", "smish", "phishing", "fraud", "scam",
 USUAL = WORDS | {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 #: More than this many, and the column holds something else.
 MAX_LABELS = 100
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?(e\+?\d+)?")
 
 Label = str | bool | int | float | None
 
@@ -18,8 +20,7 @@ Label = str | bool | int | float | None
 def spelling(label: Label) -> str:
     """One form for `1`, `1.0` and `"1,00"`, and for `Not spam` and `not_spam`."""
     text = "" if label is None else fold(str(label))
-    whole, _, fraction = text.replace(",", ".").partition(".")
-    return whole if whole.lstrip("-").isdecimal() and not fraction.strip("0") else text
+    return f"{float(text.replace(',', '.')):.15g}" if _NUMBER.fullmatch(text) else text
 
 
 class Labels:

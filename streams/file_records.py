@@ -1,7 +1,8 @@
 """The rows of a file, by column name, and under a table's schema."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,10 +10,11 @@ import msgspec
 
 from hushfilter.learning.table import Categories, Value, Values, problem
 from hushfilter.schemas.errors import HushfilterError
-from hushfilter.schemas.profile import MAX_COLUMNS, Table
+from hushfilter.schemas.profile import MAX_COLUMNS, MAX_VALUES, Table
 from hushfilter.streams import file_table
 from hushfilter.streams.file_columns import Columns
 from hushfilter.streams.file_json import decode_all, is_json, records_of
+from hushfilter.streams.file_numbers import decimal_mark, standard
 from hushfilter.streams.file_source import Progress, Source, open_source
 from hushfilter.streams.file_table import Vocabulary, fold
 
@@ -82,42 +84,51 @@ class _Check:
 
 def named_rows(source: Source, table: Table | None, columns: Columns, labelled: bool) -> Named:
     """Names are spelled as in the schema. With neither schema nor header, they are `column_1` and so on."""
+    if is_json(source):
+        return _from_json(source, table)
+    names = [column.name for column in table.columns] if table else ["label", "class", "target", columns.label or "id"]
+    vocabulary = Vocabulary({*map(fold, names)}, {*map(fold, _spellings(table))})
+    return _from_cells(source, file_table.read_table(source, vocabulary, sheet=columns.sheet), table, labelled)
+
+
+def _spellings(table: Table | None) -> set[str]:
+    return {spelling for column in table.columns for spelling in column.spellings} if table else set()
+
+
+def _speller(table: Table | None) -> Callable[[str], str]:
     known = ["id", *(column.name for column in table.columns)] if table else []
     spelled = {fold(name): name for name in known} | {name: name for name in known}
-    if is_json(source):
-        return _from_json(source, spelled)
-    values = {fold(value) for column in table.columns for value in column.spellings} if table else set()
-    names = {*map(fold, known or ["label", "class", "target", columns.label or "label"])}
-    return _from_cells(
-        source, file_table.read_table(source, Vocabulary(names, values), sheet=columns.sheet), spelled, table, labelled
-    )
+    return lru_cache(MAX_COLUMNS)(lambda name: spelled.get(name) or spelled.get(fold(name), name.strip()))
 
 
-def _spell(name: str, spelled: dict[str, str]) -> str:
-    return spelled.get(name) or spelled.get(fold(name), name.strip())
-
-
-def _from_json(source: Source, spelled: dict[str, str]) -> Named:
-    decoder = msgspec.json.Decoder(dict[str, Any])
+def _from_json(source: Source, table: Table | None) -> Named:
+    decoder, spell = msgspec.json.Decoder(dict[str, Any]), _speller(table)
     for lines, records in records_of(source):
         rows, cause = decode_all(decoder, records)
-        yield lines, [{_spell(name, spelled): value for name, value in row.items()} for row in rows]
+        yield lines, [{spell(name): value for name, value in row.items()} for row in rows]
         if cause:
             raise source.error(lines[len(rows)], cause)
 
 
-def _from_cells(
-    source: Source, grid: file_table.Table, spelled: dict[str, str], table: Table | None, labelled: bool
-) -> Named:
+def _from_cells(source: Source, grid: file_table.Table, table: Table | None, labelled: bool) -> Named:
     names: list[str] = []
+    listed = _spellings(table)
+    decimal = decimal_mark(cell for row in grid.sample.rows for cell in row if cell not in listed)
+    read = lru_cache(MAX_VALUES)(lambda cell: cell if cell in listed else standard(cell, decimal))
     for lines, rows in grid.batches:
         if not names and grid.header:
-            names = _header_names(source, [_spell(name, spelled) for name in grid.header], table, labelled)
-        names = names or _placed_names(source, grid.sample.rows or rows, table, labelled)
+            names = _header_names(source, list(map(_speller(table), grid.header)), table, labelled)
+        names = names or _placed_names(source, lines[0], rows, table, labelled)
         # A workbook leaves out a row's last cells when they are empty.
         least = len(names) if grid.separator else 0
         bad = next((at for at, row in enumerate(rows) if len(row) < least or "".join(row[len(names) :]).strip()), None)
-        yield lines, [dict(zip(names, row, strict=False)) for row in rows[:bad]]
+        yield (
+            lines,
+            [
+                {name: cell if name == "id" else read(cell) for name, cell in zip(names, row, strict=False)}
+                for row in rows[:bad]
+            ],
+        )
         if bad is not None:
             raise source.error(lines[bad], f"the row has {len(rows[bad])} columns, not {len(names)}")
 
@@ -135,15 +146,13 @@ def _header_names(source: Source, names: list[str], table: Table | None, labelle
     return names
 
 
-def _placed_names(source: Source, rows: list[list[str]], table: Table | None, labelled: bool) -> list[str]:
+def _placed_names(source: Source, line: int, rows: list[list[str]], table: Table | None, labelled: bool) -> list[str]:
     """Without a header, columns are in the schema's order. Rows to be scored may lack the class."""
-    filled = max(index for row in rows for index, cell in enumerate(row, 1) if cell.strip())
     if table is None:
-        return [f"column_{number}" for number in range(1, min(filled, MAX_COLUMNS) + 1)]
-    width = max(len(table.attributes), min(len(rows[0]), len(table.columns)))
-    if len(rows[0]) < len(table.columns) - (not labelled) and not source.is_workbook:
-        cause = (
-            f"the file has no header, and its first row has {len(rows[0])} of the schema's {len(table.columns)} columns"
-        )
-        raise source.error(None, cause)
-    return [column.name for column in (table.columns if labelled or width == len(table.columns) else table.attributes)]
+        filled = max(number for row in rows for number, cell in enumerate(row, 1) if cell.strip())
+        return [f"column_{number}" for number in range(1, filled + 1)]
+    width = max(map(len, rows)) if source.is_workbook else len(rows[0])
+    wanted = table.columns if labelled or width >= len(table.columns) else table.attributes
+    if width < len(wanted):
+        raise source.error(line, f"the row has {width} of the schema's {len(wanted)} columns, and there is no header")
+    return [column.name for column in wanted]

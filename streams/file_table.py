@@ -7,6 +7,7 @@ with open_source(path) as source:
 
 import logging
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import chain
@@ -46,7 +47,7 @@ class Table(NamedTuple):
 
 def fold(cell: str) -> str:
     """A name or label without regard to case, or to the way its words are joined."""
-    return re.sub(r"(?<=\w)[\s_-]+", "", cell.strip().casefold())
+    return re.sub(r"(?<=\w)[\s_-]+", "", unicodedata.normalize("NFKC", cell).strip().casefold())
 
 
 def read_table(

@@ -4,109 +4,121 @@ import gc
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from itertools import repeat
+from typing import NamedTuple
 
 import msgspec
 
-from hushfilter.agents.judge import Judge
+from hushfilter.agents.judge import EXPLAINED_TOKENS, Judge
 from hushfilter.api import Classifier
 from hushfilter.commands.options import fields_of, records_of
 from hushfilter.commands.output import csv_lines, printable
 from hushfilter.schemas.errors import HushfilterError
 from hushfilter.schemas.model import Model
 from hushfilter.schemas.profile import Table
+from hushfilter.schemas.traffic import Case, Id, Prediction, Verdict
 from hushfilter.streams.disk import read_model
 
 SHOWN_CHARACTERS = 90
-SHOWN_REASONS = 5
+SHOWN_TOKENS = 5
 
-Reasons = list[tuple[str, float]]
+Tokens = list[tuple[str, float]]
 
 
-class Batch(NamedTuple):
-    verdicts: Sequence[msgspec.Struct]
-    #: Empty for a table.
+class Messages(NamedTuple):
+    verdicts: list[Verdict]
     texts: Sequence[str]
-    #: Empty without --explain.
-    reasons: Sequence[Reasons]
+
+    def records(self) -> Sequence[object]:
+        return self.verdicts
+
+    def cells(self) -> Iterator[dict[str, object]]:
+        for verdict, text in zip(self.verdicts, self.texts, strict=True):
+            cells = {name: getattr(verdict, name) for name in ("id", "spam", "score", "action", "model")}
+            yield cells | {"text": text} | _cell(verdict.tokens)
+
+    def lines(self) -> Iterator[str]:
+        for verdict, text in zip(self.verdicts, self.texts, strict=True):
+            yield f"{'spam' if verdict.spam else 'ham':4} {verdict.score:7.1f}  {text[:SHOWN_CHARACTERS]}"
+            yield from _line(verdict.tokens)
 
 
-class Call(msgspec.Struct):
-    """The verdict on a row of a table."""
+class Rows(NamedTuple):
+    predictions: list[tuple[Prediction, Tokens | None]]
 
-    id: str | int
-    label: str
-    probability: float
+    def records(self) -> Sequence[object]:
+        return [
+            each if tokens is None else msgspec.to_builtins(each) | {"tokens": tokens}
+            for each, tokens in self.predictions
+        ]
+
+    def cells(self) -> Iterator[dict[str, object]]:
+        return (msgspec.structs.asdict(each) | _cell(tokens) for each, tokens in self.predictions)
+
+    def lines(self) -> Iterator[str]:
+        for each, tokens in self.predictions:
+            yield f"{each.id:>5} {each.probability:6.1%}  {each.label}"
+            yield from _line(tokens)
 
 
 def run(arguments: Namespace) -> None:
     if arguments.json and arguments.format not in (None, "jsonl"):
         raise HushfilterError(f"--json cannot go with --format {arguments.format}")
+    form = arguments.format or ("text" if sys.stdout.isatty() and not arguments.json else "jsonl")
     model = read_model(arguments.model)
     profile = model.about.profile
     batches = _rows(model, profile, arguments) if isinstance(profile, Table) else _messages(model, arguments)
-    form = arguments.format or ("text" if sys.stdout.isatty() and not arguments.json else "jsonl")
-    # Rows hold no cycles, and looking for some among them and the libraries' objects would take a third of the time.
+    # Rows hold no cycles, and the search for some among them and the libraries' objects is slow.
     gc.freeze()
     gc.set_threshold(100_000)
     for index, batch in enumerate(batches):
-        sys.stdout.buffer.write(
-            _jsonl(batch) if form == "jsonl" else _csv(batch, not index) if form == "csv" else _text(batch)
-        )
+        sys.stdout.buffer.write(_render(batch, form, first=not index))
         sys.stdout.buffer.flush()
+    gc.freeze()
 
 
-def _messages(model: Model, arguments: Namespace) -> Iterator[Batch]:
-    judge, explainer = Judge(model), Classifier(model) if arguments.explain else None
-    for lines, texts, _, ids, *_ in fields_of(arguments.file, arguments, labelled=False, bar=not sys.stdout.isatty()):
-        if None in ids and any(id_ is not None for id_ in ids):
-            ids = [line if id_ is None else id_ for line, id_ in zip(lines, ids, strict=True)]
-        verdicts = judge.verdicts(lines if not ids or ids[0] is None else ids, texts)  # type: ignore[arg-type]
-        yield Batch(verdicts, texts, [_rounded(explainer.explain(text)) for text in texts] if explainer else ())
+def _messages(model: Model, arguments: Namespace) -> Iterator[Messages]:
+    judge = Judge(model)
+    for fields in fields_of(arguments.file, arguments, labelled=False, bar=not sys.stdout.isatty()):
+        explained = range(len(fields.texts) if arguments.explain else 0)
+        yield Messages(judge.verdicts(_ids(fields.ids, fields.lines), fields.texts, explained=explained), fields.texts)
 
 
-def _rows(model: Model, table: Table, arguments: Namespace) -> Iterator[Batch]:
-    classifier = Classifier(model)
+def _rows(model: Model, table: Table, arguments: Namespace) -> Iterator[Rows]:
+    judge, classifier = Judge(model), Classifier(model)
     for records in records_of(arguments.file, table, arguments, labelled=False, bar=not sys.stdout.isatty()):
-        rows = [record.values for record in records]
-        ids = [record.line if record.id is None else record.id for record in records]
-        chances = classifier.probabilities(rows).max(axis=1).round(4).tolist()
-        reasons = [_rounded(classifier.explain(row)) for row in rows] if arguments.explain else ()
-        yield Batch(list(map(Call, ids, classifier.predict(rows), chances)), (), reasons)
+        cases = [Case(each.line if each.id is None else each.id, dict(each.values)) for each in records]
+        tokens = (_explain(classifier, case) for case in cases) if arguments.explain else repeat(None)
+        yield Rows(list(zip(judge.predictions(cases), tokens, strict=False)))
 
 
-def _rounded(reasons: Reasons) -> Reasons:
-    return [(name, round(weight, 3)) for name, weight in reasons]
+def _ids(given: Sequence[Id | None], lines: Sequence[int]) -> Sequence[Id]:
+    """A row that has no id goes by its line number."""
+    if given.count(None) == len(given):
+        return lines
+    return [line if id_ is None else id_ for id_, line in zip(given, lines, strict=True)]
 
 
-def _jsonl(batch: Batch) -> bytes:
-    lines: Sequence[object] = batch.verdicts
-    if batch.reasons:
-        pairs = zip(batch.verdicts, batch.reasons, strict=True)
-        lines = [{**msgspec.to_builtins(verdict), "reasons": reasons} for verdict, reasons in pairs]
-    return msgspec.json.Encoder().encode_lines(lines)
+def _explain(classifier: Classifier, case: Case) -> Tokens:
+    return [(name, round(weight, 3)) for name, weight in classifier.explain(case.values)[:EXPLAINED_TOKENS]]
 
 
-def _csv(batch: Batch, headed: bool) -> bytes:
-    names = batch.verdicts[0].__struct_fields__
-    columns: dict[str, Sequence[Any]] = {name: [getattr(each, name) for each in batch.verdicts] for name in names}
-    columns |= {"text": batch.texts, "reasons": list(map(_in_words, batch.reasons))}
-    columns = {name: cells for name, cells in columns.items() if cells}
-    return csv_lines([list(columns)] * headed + list(map(list, zip(*columns.values(), strict=True)))).encode()
+def _render(batch: Messages | Rows, form: str, *, first: bool) -> bytes:
+    if form == "jsonl":
+        return msgspec.json.Encoder().encode_lines(batch.records())
+    if form == "text":
+        return "".join(printable(line) + "\n" for line in batch.lines()).encode()
+    rows = list(batch.cells())
+    return (csv_lines([rows[0]] if first else []) + csv_lines(row.values() for row in rows)).encode()
 
 
-def _text(batch: Batch) -> bytes:
-    lines = []
-    for index, verdict in enumerate(map(msgspec.structs.asdict, batch.verdicts)):
-        if batch.texts:
-            call = "spam" if verdict["spam"] else "ham"
-            lines.append(f"{call:4} {verdict['score']:7.1f}  {batch.texts[index][:SHOWN_CHARACTERS]}")
-        else:
-            lines.append(f"{verdict['id']:>7}  {verdict['probability']:6.1%}  {verdict['label']}")
-        if batch.reasons:
-            lines.append(" " * 14 + _in_words(batch.reasons[index]))
-    return "".join(printable(line) + "\n" for line in lines).encode()
+def _cell(tokens: Tokens | None) -> dict[str, object]:
+    return {} if tokens is None else {"tokens": _in_words(tokens)}
 
 
-def _in_words(reasons: Reasons) -> str:
-    return ", ".join(f"{name} {weight:+.1f}" for name, weight in reasons[:SHOWN_REASONS])
+def _line(tokens: Tokens | None) -> list[str]:
+    return [" " * 14 + _in_words(tokens[:SHOWN_TOKENS])] if tokens else []
+
+
+def _in_words(tokens: Tokens) -> str:
+    return ", ".join(f"{name} {weight:+.1f}" for name, weight in tokens)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import sys
 from argparse import Namespace
 
 import msgspec
@@ -39,10 +40,10 @@ def run(arguments: Namespace) -> None:
         msgspec.convert({"label": label, "columns": drafted}, Table)
     except msgspec.ValidationError as error:
         raise HushfilterError(f"{arguments.file} gives no valid schema: {error}") from error
-    print(CAUTION, "version = 1", f"label = {_toml(label)}", "columns = [", sep="\n")
-    for column in drafted:
-        print("    {", ", ".join(f"{key} = {_toml(value)}" for key, value in column.items()), "},")
-    print("]")
+    entries = (", ".join(f"{key} = {_toml(value)}" for key, value in column.items()) for column in drafted)
+    body = "".join(f"    {{ {entry} }},\n" for entry in entries)
+    # TOML is UTF-8, whatever the locale.
+    sys.stdout.buffer.write(f"{CAUTION}\nversion = 1\nlabel = {_toml(label)}\ncolumns = [\n{body}]\n".encode())
 
 
 def _label(names: list[str], flag: str | None) -> str:

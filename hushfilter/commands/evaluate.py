@@ -16,4 +16,4 @@ def run(arguments: Namespace) -> None:
     for items, labels in examples_of(arguments.file, profile, arguments, strict=False):
         truth.append(classes_of(profile, items, labels).astype(np.uint8))
         called.append(classifier.calls(items).astype(np.uint8))
-    report(measure(profile, np.concatenate(truth), np.concatenate(called)), as_json=arguments.json)
+    report(measure(profile, np.concatenate(truth), np.concatenate(called)), as_json=arguments.json, verbatim="class_f1")

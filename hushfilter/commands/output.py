@@ -21,23 +21,24 @@ def print_json(value: object) -> None:
     print(msgspec.json.format(msgspec.json.encode(value)).decode())
 
 
-def report(facts: object, *, as_json: bool) -> None:
-    """A struct or mapping, as JSON or as one aligned line for each fact."""
+def report(facts: object, *, as_json: bool, verbatim: str | None = None) -> None:
+    """A struct or mapping, as JSON or as one aligned line for each fact. The keys under `verbatim` are a user's."""
     if as_json:
         print_json(facts)
         return
-    lines = list(_lines(msgspec.to_builtins(facts), ""))
+    lines = list(_lines(msgspec.to_builtins(facts), "", verbatim))
     width = max(len(name) for name, _ in lines)
     for name, text in lines:
         print(printable(f"{name:{width}}  {text}").rstrip())
 
 
-def _lines(facts: Mapping[str, object], indent: str) -> Iterator[tuple[str, str]]:
+def _lines(facts: Mapping[str, object], indent: str, verbatim: str | None = None) -> Iterator[tuple[str, str]]:
     for name, value in facts.items():
         label = indent + name.replace("_", " ")
         if isinstance(value, dict) and value:
             yield label, ""
-            yield from _lines(value, indent + "  ")
+            inner = indent + "  "
+            yield from ((inner + key, _text(value[key])) for key in value) if name == verbatim else _lines(value, inner)
         else:
             yield label, _text(value)
 

@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> None:
     sizes = dict(zip(spec_of(profile).classes, counts[:, :, -1].sum(axis=0).tolist(), strict=True))
     facts = {"model": str(arguments.out), "carriers": carriers, "messages": sum(sizes.values())}
     classes = {"classes": sizes} if isinstance(profile, Table) else sizes
-    report({**facts, **classes, "guarantee": str(privacy)}, as_json=arguments.json)
+    report({**facts, **classes, "guarantee": str(privacy)}, as_json=arguments.json, verbatim="classes")
 
 
 def _deal(paths: list[str], carriers: int, profile: Profile, arguments: Namespace) -> Counts:

@@ -31,4 +31,5 @@ def add_to(commands: Commands) -> None:
     sub = commands.add("paper", "paper.run", "repeat the founding paper's experiment", json, columns)
     sub.add_argument("file", metavar="FILE", help="at least 5,000 labelled messages, such as the SMS Spam Collection")
     sub.add_argument("--vocabulary", metavar="FILE", help="your own words, one a line")
-    sub.add_argument("--seed", type=int, default=0, help="of the split (default 0)")
+    sub.add_argument("--splits", type=int, default=10, metavar="N", help="random splits to average (default 10)")
+    sub.add_argument("--seed", type=int, default=0, help="of the first split (default 0)")
