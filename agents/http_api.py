@@ -15,7 +15,7 @@ from hushfilter.agents.web import MAX_BODY_BYTES, answer, refusal
 from hushfilter.schemas.errors import HushfilterError
 from hushfilter.schemas.profile import Table
 from hushfilter.schemas.topics import MAX_RECORD_BYTES, Topic
-from hushfilter.schemas.traffic import Case, CaseLabel, Label, Message, Prediction, Verdict
+from hushfilter.schemas.traffic import Case, CaseLabel, Label, Message, Prediction, Verdict, one_or_array
 from hushfilter.streams.log import Log
 
 MAX_ITEMS = 20_000
@@ -35,8 +35,7 @@ class Accepted(msgspec.Struct):
 class Api:
     def __init__(self, agent: Filter, log: Log) -> None:
         self._agent, self._log = agent, log
-        kind = label_type(agent.profile)
-        self._labels = msgspec.json.Decoder(kind | list[kind]).decode  # type: ignore[valid-type]
+        self._labels = msgspec.json.Decoder(one_or_array(label_type(agent.profile))).decode
         self.routes = [
             web.post("/v1/classify", self._classify),
             web.post("/v1/labels", self._label),
@@ -80,8 +79,8 @@ class Api:
 
 
 def openapi(*, table: bool = False) -> dict[str, Any]:
-    items: tuple[Any, ...] = (Case, Prediction, CaseLabel) if table else (Message, Verdict, Label)
-    kinds = [*(kind | list[kind] for kind in items), Accepted, Problem]
+    items: Any = (Case, Prediction, CaseLabel) if table else (Message, Verdict, Label)
+    kinds = [*map(one_or_array, items), Accepted, Problem]
     schemas, components = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")
     messages, verdicts, labels, accepted, problem = ({"application/json": {"schema": each}} for each in schemas)
 

@@ -8,7 +8,7 @@ import msgspec
 
 from hushfilter.agents.agent import Post
 from hushfilter.schemas.topics import Topic
-from hushfilter.schemas.traffic import DeadLetter
+from hushfilter.schemas.traffic import DeadLetter, one_or_array
 from hushfilter.streams.log import Entry
 
 logger = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ class Intake(Generic[T]):
     def __init__(self, kind: type[T], topic: Topic) -> None:
         self._topic_name = topic.value.suffix
         self.dead_letters = 0
-        self.record = msgspec.json.Decoder(kind | list[kind]).decode  # type: ignore[valid-type]
+        self.record = msgspec.json.Decoder(one_or_array(kind)).decode
         self._item = msgspec.json.Decoder(kind).decode
         self._array = msgspec.json.Decoder(list[msgspec.Raw]).decode
 

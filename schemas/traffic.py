@@ -1,7 +1,7 @@
 """The JSON records on a carrier's own topics. One record holds one of these, or an array of them."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -14,6 +14,10 @@ Action = Literal["allow", "review", "block"]
 #: Seconds since 1970, or RFC 3339.
 Time = float | Annotated[datetime, Meta(tz=True)]
 Values = dict[str, str | int | float | bool | None]
+
+
+def one_or_array(kind: Any) -> Any:
+    return kind | list[kind]
 
 
 class Message(Struct, gc=False, omit_defaults=True):

@@ -121,9 +121,7 @@ async def _play(script: Script, live: Live, narrator: Narrator) -> Result:
         equals_central_training=np.array_equal(pooled.counts, np.sum(own, axis=0)),
         campaign=capture,
         carriers=[
-            Comparison(
-                carrier.name, carrier.labels, solo.evaluate(texts, spam), quality(np.array(spam), np.array(calls))
-            )
+            Comparison(carrier.name, carrier.labels, quality(spam, solo.score(texts) > 0), quality(spam, calls))
             for carrier, solo, calls in zip(live.carriers, alone, called, strict=True)
         ],
     )

@@ -2,32 +2,43 @@
 
 import hashlib
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import msgspec
 
-from hushfilter.commands.options import rows_of
+from hushfilter.commands.options import records_of, rows_of
 from hushfilter.commands.output import report
 from hushfilter.schemas.errors import HushfilterError
+from hushfilter.schemas.profile import Profile, Table
 from hushfilter.schemas.topics import Topic
-from hushfilter.schemas.traffic import Id, Label, Message
+from hushfilter.schemas.traffic import Case, CaseLabel, Id, Label, Message
 from hushfilter.streams.clusters import open_admin
-from hushfilter.streams.files import Row
 from hushfilter.streams.home import Home
 
+_encode = msgspec.json.Encoder().encode
 
-def id_of(row: Row) -> Id:
+
+def _id(given: Id | None, line: int, content: object) -> Id:
     """A row without an id gets the same one whenever its file is fed, so that its label counts once."""
-    if row.id is not None:
-        return row.id
-    return f"{row.line}-{hashlib.blake2b(row.text.encode(), digest_size=8).hexdigest()}"
+    if given is not None:
+        return given
+    return f"{line}-{hashlib.blake2b(_encode(content), digest_size=8).hexdigest()}"
 
 
-def records_of(rows: Sequence[Row], topic: Topic) -> list[bytes]:
-    encode = msgspec.json.Encoder().encode
-    if topic is Topic.LABELS:
-        return [encode(Label(id_of(row), "spam" if row.spam else "ham", row.text)) for row in rows]
-    return [encode(Message(id_of(row), row.text, row.sender, row.source)) for row in rows]
+def _batches(profile: Profile, arguments: Namespace, *, labelled: bool) -> Iterator[list[object]]:
+    if isinstance(profile, Table):
+        for records in records_of(arguments.file, profile, arguments, labelled=labelled):
+            cases = [Case(_id(each.id, each.line, each.values), dict(each.values)) for each in records]
+            pairs = zip(cases, records, strict=True)
+            yield [CaseLabel(case.id, each.label, case.values) if labelled else case for case, each in pairs]
+        return
+    for rows in rows_of(arguments.file, arguments, labelled=labelled):
+        yield [
+            Label(_id(row.id, row.line, row.text), "spam" if row.spam else "ham", row.text)
+            if labelled
+            else Message(_id(row.id, row.line, row.text), row.text, row.sender, row.source)
+            for row in rows
+        ]
 
 
 def run(arguments: Namespace) -> None:
@@ -35,9 +46,9 @@ def run(arguments: Namespace) -> None:
     cluster, written = home.cluster(shared=False), 0
     with open_admin(cluster, home.folder) as admin:
         try:
-            for rows in rows_of(arguments.file, arguments, labelled=topic is Topic.LABELS):
-                admin.write(topic, records_of(rows, topic))
-                written += len(rows)
+            for items in _batches(home.federation.profile, arguments, labelled=topic is Topic.LABELS):
+                admin.write(topic, list(map(_encode, items)))
+                written += len(items)
         except HushfilterError as error:
             if not written:
                 raise

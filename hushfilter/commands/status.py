@@ -124,7 +124,7 @@ def _carrier(home: Home) -> Facts:
     asyncio.run(Runner(screen, own=home.log(shared=False)).glance())
     with open_admin(home.cluster(shared=False), home.folder) as admin:
         written = admin.written(Topic.LABELS)
-        facts = _party(home, written) if home.state_path("party").exists() else {"labels": {"written": written}}
+        facts: Facts = _party(home, written) if home.state_path("party").exists() else {"labels": {"written": written}}
         facts["filters"] = {
             "model": screen.judge.name,
             "pinned": bool(screen.approval and screen.approval.pinned),
