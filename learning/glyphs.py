@@ -46,7 +46,7 @@ LIGATURE = 1 << 34
 MARK = 1 << 35
 #: Dropped without remark: combining accents and emoji selectors.
 IGNORED = 1 << 36
-#: Dropped, and evidence when it splits a word.
+#: Dropped, and evidence when it splits a word. With STYLED it is evidence anywhere.
 HIDDEN = 1 << 37
 
 #: Above this bit is the face: the code point without case or style. It is for explanations, and for the letters of

@@ -55,8 +55,11 @@ def _glyph(char: str) -> int:
         return 0
     if char in _SAME:
         return _ligature(_SAME[char]) if len(_SAME[char]) > 1 else _glyph(_SAME[char])
-    if char in "\ufe0e\ufe0f\u0640":
+    # Controls from 0x80 on are what UTF-8 looks like when it is misread as Latin-1.
+    if char in "\ufe0e\ufe0f\u0640" or "\x80" <= char <= "\x9f":
         return g.IGNORED
+    if name == "RIGHT-TO-LEFT OVERRIDE":
+        return g.HIDDEN | g.STYLED
     if char in _BLANKS or category in ("Cc", "Cf") or "VARIATION SELECTOR" in name or _DECORATION_NAME.match(name):
         return g.HIDDEN
     if category[0] == "M" and name.startswith(("COMBINING", "ARABIC", "HEBREW")):

@@ -306,6 +306,7 @@ def _read_unclean(text: NDArray[np.uint32], table: Ints, glyphs: Ints, signals: 
         glyph, before = table[min(code, np.uint32(TABLE_SIZE - 1))], glyphs[end - 1]
         if glyph & (HIDDEN | IGNORED) or (glyph & MARK and before & LATIN):
             split |= not glyph & IGNORED
+            signals |= (glyph & STYLED != 0) << INVISIBLE
             continue
         # Direction marks rightly stand where one script meets another.
         if split and glyph & before & SOLID and not (glyph ^ before) & KIND:
