@@ -1,4 +1,4 @@
-"""Topics, feeding and lag on Apache Kafka, through kafka-python."""
+"""Topics, ACLs, feeding and lag on Apache Kafka, through kafka-python."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaProducer, OffsetSpec, TopicPartition, errors
+from kafka.admin import ACL, ACLOperation, ACLPermissionType, ACLResourcePatternType, ResourcePattern, ResourceType
 
 from hushfilter.schemas.errors import HushfilterError
 from hushfilter.schemas.settings import Cluster
 from hushfilter.schemas.topics import Topic
-from hushfilter.streams.kafka_security import client_options
+from hushfilter.streams.kafka_acls import Grant
+from hushfilter.streams.kafka_security import client_options, greet, unreachable
 from hushfilter.streams.log import UnavailableError, no_topic
 
 CONNECT_TIMEOUT_MS = 8_000
@@ -26,10 +28,17 @@ def topic_configuration(topic: Topic) -> dict[str, str]:
     return {"cleanup.policy": "delete", "retention.ms": str(days * 86_400_000), "segment.ms": str(6 * 3_600_000)}
 
 
+def _acl(grant: Grant) -> Any:
+    kind, pattern = ResourceType[grant.resource.upper()], ACLResourcePatternType[grant.pattern.upper()]
+    operation = ACLOperation[grant.operation.upper()]
+    return ACL(grant.principal, "*", operation, ACLPermissionType.ALLOW, ResourcePattern(kind, grant.name, pattern))
+
+
 class KafkaAdmin:
     def __init__(self, cluster: Cluster, folder: Path) -> None:
         self._cluster = cluster
         self._options = {**client_options(cluster, folder), "bootstrap_timeout_ms": CONNECT_TIMEOUT_MS}
+        greet(cluster, self._options.get("ssl_context"), CONNECT_TIMEOUT_MS / 1000)
         with self._explained():
             self.client = KafkaAdminClient(**self._options)
             brokers = self.client.describe_cluster()["brokers"]
@@ -42,7 +51,7 @@ class KafkaAdmin:
             raise HushfilterError(str(error)) from error
 
     def create(self, topics: Iterable[Topic], partitions: int) -> None:
-        with self._explained():
+        with self._explained("the right to create topics"):
             existing = set(self.client.list_topics())
             new = {
                 self._cluster.name(topic): {
@@ -56,15 +65,29 @@ class KafkaAdmin:
                 self.client.create_topics(new, wait_for_metadata=True)
 
     def delete(self, topics: Iterable[Topic]) -> None:
-        with self._explained():
+        with self._explained("the right to delete topics"):
             self.client.delete_topics([self._cluster.name(topic) for topic in topics])
+
+    def allow(self, grants: Iterable[Grant]) -> None:
+        with self._explained("the right to change ACLs"):
+            for failure in self.client.create_acls(list(map(_acl, grants)))["failed"]:
+                raise failure
+
+    def revoke(self, grants: Iterable[Grant]) -> int:
+        """How many of the grants there were."""
+        with self._explained("the right to change ACLs"):
+            results = self.client.delete_acls(list(map(_acl, grants)))
+            for _, _, outcome in results:
+                if outcome is not errors.NoError:
+                    raise outcome
+        return sum(len(removed) for _, removed, _ in results)
 
     def partitions(self, topic: Topic) -> list[TopicPartition]:
         name = self._cluster.name(topic)
         with self._explained():
             (found,) = self.client.describe_topics([name])
         if found["error_code"] == errors.TopicAuthorizationFailedError.errno:
-            raise HushfilterError(f"the ACLs of {self._cluster.kafka} deny us the topic {name}: see `hushfilter acls`")
+            raise self._denied(f"the topic {name}")
         if not found["partitions"]:
             raise no_topic(name, str(self._cluster.kafka))
         if topic.value.ordered and len(found["partitions"]) > 1:
@@ -73,7 +96,7 @@ class KafkaAdmin:
 
     def write(self, topic: Topic, values: Sequence[bytes]) -> None:
         self.partitions(topic)
-        with self._explained():
+        with self._explained(f"the right to write {self._cluster.name(topic)}"):
             for delivery in [self._producer.send(self._cluster.name(topic), value) for value in values]:
                 delivery.get()
 
@@ -81,7 +104,7 @@ class KafkaAdmin:
         return sum(self._offsets(topic, OffsetSpec.LATEST).values())
 
     def lag(self, topic: Topic) -> int:
-        with self._explained():
+        with self._explained(f"the group {self._cluster.group}"):
             done = self._committed()
         starts = self._offsets(topic, OffsetSpec.EARLIEST)
         return self.written(topic) - sum(
@@ -113,15 +136,25 @@ class KafkaAdmin:
             found = self.client.list_partition_offsets(dict.fromkeys(self.partitions(topic), which))
         return {partition: answer.offset for partition, answer in found.items()}
 
+    def _denied(self, what: str) -> HushfilterError:
+        who = self._cluster.sasl.username if self._cluster.sasl else "us"
+        return HushfilterError(f"the ACLs of {self._cluster.kafka} deny {who} {what}: see `hushfilter acls`")
+
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explained(self, needed: str = "this request") -> Iterator[None]:
+        where = f"Kafka at {self._cluster.kafka}"
         try:
             yield
         except (errors.KafkaTimeoutError, errors.KafkaConnectionError, OSError) as error:
-            raise UnavailableError(
-                f"cannot reach Kafka at {self._cluster.kafka}: is it running, and do its TLS and SASL settings match?"
-            ) from error
+            raise unreachable(self._cluster) from error
+        except errors.AuthorizationError as error:
+            raise self._denied(needed) from error
+        except errors.SaslAuthenticationFailedError as error:
+            user = self._options["sasl_plain_username"]
+            raise HushfilterError(f"{where} refused the login of {user}: check the name and the password") from error
+        except errors.SecurityDisabledError as error:
+            raise HushfilterError(f"{where} has no authorizer, so it cannot enforce ACLs") from error
         except errors.KafkaError as error:
             if error.retriable:
-                raise UnavailableError(f"Kafka at {self._cluster.kafka} is not ready: {error}") from error
-            raise HushfilterError(f"Kafka at {self._cluster.kafka} refused: {error}") from error
+                raise UnavailableError(f"{where} is not ready: {error}") from error
+            raise HushfilterError(f"{where} refused: {error}") from error
