@@ -36,7 +36,7 @@ def names(text: str) -> list[str]:
 def _tokenise(texts: Sequence[str]) -> tuple[Ints, Buckets, Ints]:
     if isinstance(texts, str):
         raise TypeError("expected a sequence of texts, not one text: write [text]")
-    codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+    codes = np.array(["".join(texts)]).view(np.uint32)
     return tokens.tokenise(codes, np.fromiter(map(len, texts), np.int64, len(texts)), _TABLE, _CUES)
 
 

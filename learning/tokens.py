@@ -62,7 +62,7 @@ _MAX_USER = 64
 #: What may call for a pass. Each character stands for a class of glyphs: see `cue_table`.
 _CUES = {
     "unclean": ["!"],
-    "spelled": ["_w_w_w_", "w__w__w", "_w___w_"],
+    "spelled": ["_w,w,w_", "w'w'w", "w__w__w", "_w___w_"],
     "masked": ["(.)", "(dot)", "[at"],
     "user": ["@"],
     "punycode": ["n--"],
@@ -85,6 +85,7 @@ def cue_table(table: Ints) -> Ints:
         "!": table & (HIDDEN | IGNORED | MARK | LIGATURE | STYLED) != 0,
         "w": table & WORD != 0,
         "_": table & (WORD | SOLID | PAIRED) == 0,
+        ",": (table & (WORD | SOLID | PAIRED) == 0) & (codes != ord("'")),
         "L": table & LATIN != 0,
         "~": table & LOOKALIKE != 0,
         "3": table & LEET != 0,
@@ -109,12 +110,12 @@ _TOP_LEVEL, _SECOND_LEVEL = _packed(_TOP_LEVEL_NAMES), _packed(_SECOND_LEVEL_NAM
 _WWW, _DOT_WORD, _AT_WORD, _CO, _XN, _HXXP, _HXXPS = _packed("www dot at co xn hxxp hxxps").tolist()
 _CYRILLIC = np.array([ord(_CYRILLIC_TWINS.get(chr(96 + number), "\0")) for number in range(32)])
 _USER_SIGNS = np.array([chr(code) in "!#$%&'*+-.=?^_`{|}~" for code in range(128)])
-_DOT, _HYPHEN, _SLASH, _COLON, _AT, _A, _E, _O = map(ord, ".-/:@aeo")
+_DOT, _HYPHEN, _SLASH, _COLON, _AT, _A, _D, _E, _O = map(ord, ".-/:@adeo")
 _OPENING, _CLOSING = np.array([*b"([{<"]), np.array([*b")]}>"])
 
 # Steps allocate nothing and are never called from Python. Counting references to their arrays would take longer
 # than their work, and Python wrappers would double the time to compile them.
-_step = njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")
+_step = njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy", forceinline=True)
 
 
 @njit(cache=True, nogil=True)
@@ -359,7 +360,7 @@ def _join_spelled(glyphs: Ints, end: int, longest: int) -> int:
 @_step
 def _spelled_run(glyphs: Ints, first: int) -> tuple[int, int]:
     """How many lone letters or digits follow from `first` with the same gap between them, and how far apart."""
-    if not glyphs[first] & WORD or (glyphs[first - 1] | glyphs[first + 1]) & WORD:
+    if not _alone(glyphs, first):
         return 1, 1
     step, run, i = _stride(glyphs, first), 1, first
     while step and _stride(glyphs, i) == step and glyphs[i + 1] == glyphs[first + 1]:
@@ -375,8 +376,13 @@ def _stride(glyphs: Ints, i: int) -> int:
     """The distance to the next lone letter or digit, across a short gap of spaces and signs; 0 if there is none."""
     for step in range(1, _MAX_GAP + 2):
         if glyphs[i + step] & (WORD | SOLID | PAIRED):
-            return step if glyphs[i + step] & WORD and not glyphs[i + step + 1] & WORD else 0
+            return step if step > 1 and _alone(glyphs, i + step) else 0
     return 0
+
+
+@_step
+def _alone(glyphs: Ints, i: int) -> bool:
+    return bool((glyphs[i] & WORD != 0) & ((glyphs[i - 1] | glyphs[i + 1]) & WORD == 0))
 
 
 @_step
@@ -485,16 +491,15 @@ def _stands_for(glyph: int) -> int:
 @_step
 def _unmask_signs(glyphs: Ints, end: int) -> bool:
     """Reads `example[.]net` and `example dot net` as `example.net`, and `(at)` as `@`."""
-    changed, word = False, np.int64(PAD)
+    changed = False
     for i in range(PAD, end):
-        if glyphs[i] & WORD:
-            continue
-        if glyphs[i - 1] & WORD:
-            sign, after = _masked_sign(glyphs, i, _label(glyphs, word, i) == _WWW)
+        code = glyphs[i + 1] & CODE
+        promising = (code == _DOT) | (code == _D) | _among(code, _OPENING) | _among(glyphs[i] & CODE, _OPENING)
+        if promising & (glyphs[i - 1] & WORD != 0) & (glyphs[i] & WORD == 0):
+            sign, after = _masked_sign(glyphs, i, _label(glyphs, i - 3, i) == _WWW)
             if sign:
                 _hide(glyphs, i, after)
                 glyphs[i], changed = SINGLE | sign | sign << FACE_SHIFT, True
-        word = i + 1
     return changed
 
 
