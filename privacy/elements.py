@@ -121,5 +121,7 @@ def _matches(rule: Rule, texts: Sequence[str], sketches: Sketches, wanted: NDArr
     spans = () if rule.raw else (sketches.starts[rows].tolist(), sketches.starts[rows + 1].tolist())
     pattern, check = _PATTERNS[rule], rule.check
     if check is None:
-        return rows[np.fromiter(map(bool, map(pattern.search, subjects, *spans)), bool, len(rows))]
-    return rows[np.array([any(map(check, found)) for found in map(pattern.findall, subjects, *spans)], bool)]
+        hits = list(map(bool, map(pattern.search, subjects, *spans)))
+    else:
+        hits = [any(map(check, found)) for found in map(pattern.findall, subjects, *spans)]
+    return rows.compress(hits)
