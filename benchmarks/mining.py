@@ -175,10 +175,15 @@ def planted(name: PresetName, share: float, reports: int, trials: int) -> dict[s
         rows = spam[drawn]
         columns = pack(distort(rows, preset, random.bytes))
         result = campaigns.mine(columns, english(), name, share)
-        signatures = [list(map(words.index, each.words)) for group in result.campaigns for each in group.signatures]
-        # A signature that the other reports would have given anyway does not count.
+        signatures = {
+            tuple(map(words.index, each.words)): each.support for group in result.campaigns for each in group.signatures
+        }
+        # The other reports may hold the same words, so a signature counts only if it stands well above them.
         others = rows[round(share * reports) :]
-        found += any(spam[campaign, at].all() and others[:, at].all(axis=1).mean() < share / 2 for at in signatures)
+        found += any(
+            spam[campaign, signature].all() and support - others[:, signature].all(axis=1).sum() / reports >= share / 2
+            for signature, support in signatures.items()
+        )
         matched += sum((ham[:, signature].all(axis=1) for signature in signatures), np.zeros(len(ham), bool)).sum()
         for triple in {triple for signature in signatures for triple in combinations(signature, 3)}:
             triples += 1
