@@ -8,7 +8,7 @@ from hushfilter.agents.agent import Follow, Pacer, Post
 from hushfilter.agents.approver import Approver
 from hushfilter.agents.follower import Follower
 from hushfilter.agents.learner import Learner
-from hushfilter.agents.others import Offer
+from hushfilter.agents.others import Offer, refusals
 from hushfilter.learning.counts import FeatureSpec
 from hushfilter.privacy.keys import Keyring
 from hushfilter.privacy.ledger import last_committed, owes
@@ -68,6 +68,15 @@ class Party:
             Follow(Topic.LABELS, lambda: self.journal.position, self._read_labels, self._check_bookmark),
         )
         self.duties = (self.take_part, self.approver.approve)
+
+    @property
+    def unshared(self) -> int:
+        """How many labels wait for a round."""
+        return self.journal.waiting(self._mark[1])
+
+    @property
+    def refusals(self) -> list[tuple[int, str]]:
+        return refusals(self._store)
 
     def take_part(self, now: float) -> Iterator[Post]:
         place, member = self.follower.place, self.member
