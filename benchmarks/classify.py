@@ -37,7 +37,8 @@ def run(quick: bool) -> dict:
         classify_peer.fit(corpus.texts, corpus.spam, str(folder / "peer.npz"))
         ours = [sys.executable, "-m", "hushfilter", "classify", "--model", str(folder / "model")]
         peer = [sys.executable, classify_peer.__file__, str(folder / "peer.npz")]
-        # The first run may have to compile the kernel.
+        # A first run may have to compile the kernel, or bytecode.
+        _measure(peer, _write(corpus, folder / "few.csv", 10), 10)
         tenth = [_measure(ours, _write(corpus, folder / "tenth.csv", ROWS // 10), ROWS // 10) for _ in range(2)][1]
         formats = {}
         for suffix in ("csv",) if quick else ("csv", "jsonl"):
@@ -63,8 +64,9 @@ def _write(corpus: Corpus, path: Path, size: int) -> Path:
 
 
 def _measure(command: list[str], path: Path, rows: int) -> Cost:
-    # Idle BLAS threads would be charged to either side.
-    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    # Both run as installed programs do: from cached bytecode, and with no settings but their own.
+    unset = ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED", "OPENBLAS_NUM_THREADS")
+    environment = {name: value for name, value in os.environ.items() if name not in unset}
     with path.with_suffix(".out").open("w+b") as out:
         arguments = [sys.executable, "-c", METER, *command, str(path)]
         done = subprocess.run(arguments, stdout=out, stderr=subprocess.PIPE, text=True, env=environment)

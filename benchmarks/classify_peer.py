@@ -3,7 +3,11 @@
 `python classify_peer.py WEIGHTS FILE`. It reads in chunks, so that its memory is flat too.
 """
 
+import os
 import sys
+
+# Idle BLAS threads would spin, and be charged to it.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
 import pandas as pd

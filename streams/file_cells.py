@@ -6,11 +6,12 @@ import re
 import tempfile
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from itertools import compress, islice
 from typing import IO, Any, NamedTuple
 
 from hushfilter.schemas.errors import HushfilterError
+from hushfilter.streams.file_even import EvenRows, split_even
 from hushfilter.streams.file_source import MAX_LINE_CHARACTERS, Source
 
 SAMPLE_ROWS = 500
@@ -24,8 +25,15 @@ log = logging.getLogger(__name__)
 
 class Cells(NamedTuple):
     #: The line in which each row starts.
-    lines: list[int]
-    rows: list[list[str]]
+    lines: Sequence[int]
+    rows: Sequence[list[str]]
+
+    def column(self, index: int) -> list[str]:
+        """Every row must be wide enough."""
+        return self.rows.column(index) if isinstance(self.rows, EvenRows) else [row[index] for row in self.rows]
+
+    def widths(self) -> set[int]:
+        return {self.rows.width} if isinstance(self.rows, EvenRows) else set(map(len, self.rows))
 
     def where(self, keep: list[Any]) -> "Cells":
         return self if all(keep) else Cells(list(compress(self.lines, keep)), list(compress(self.rows, keep)))
@@ -49,11 +57,14 @@ def split_text(source: Source, separator: str) -> Iterator[Cells]:
     for line, block in source.blocks():
         if quoted is None:
             quoted = _uses_quotes(block, separator)
-        if not quoted:
-            yield _split(line, block.split("\n"), separator)
+        line, block, unclosed = line - len(unclosed), "\n".join([*unclosed, block]), []
+        if separator != " " and not spaced and (even := split_even(line, block, separator, quoted=bool(quoted))):
+            yield _filled(*even)
             continue
-        line -= len(unclosed)
-        lines = unclosed + block.split("\n")
+        lines = block.split("\n")
+        if not quoted:
+            yield _split(line, lines, separator)
+            continue
         cells, stop, problem = _parse(line, lines, separator, spaced=spaced, strict=True)
         yield cells
         unclosed = lines[stop - line :]
@@ -87,6 +98,8 @@ def _uses_quotes(block: str, separator: str) -> bool | None:
     well_formed = re.compile(f'(?<![^{edge}])"((?:[^"]++|"")*+)"(?![^{edge}])')
     cells, lines = well_formed.findall(block), block.split("\n")
     strays = sum('"' in line for line in well_formed.sub("", block).split("\n"))
+    if not strays and any('""' in cell for cell in cells):
+        return True
     swallows = any("\n" in cell and separator in cell for cell in cells) and all(separator in x for x in lines if x)
     if swallows or strays > len(cells) / 4:
         return False
@@ -112,8 +125,10 @@ def _parse(line: int, lines: list[str], separator: str, *, spaced: bool, strict:
     return _filled(starts[:-1], rows), starts[-1], problem
 
 
-def _filled(lines: Iterable[int], rows: list[list[str]]) -> Cells:
-    return Cells(list(lines), rows).where([row and (row[0].strip() or "".join(row).strip()) for row in rows])
+def _filled(lines: Sequence[int], rows: Sequence[list[str]]) -> Cells:
+    if isinstance(rows, EvenRows) and all(first := rows.column(0)) and not any(map(str.isspace, first)):
+        return Cells(lines, rows)
+    return Cells(lines, rows).where([row and (row[0].strip() or "".join(row).strip()) for row in rows])
 
 
 def split_workbook(source: Source, sheet: str | None) -> Iterator[Cells]:

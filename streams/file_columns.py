@@ -67,7 +67,7 @@ class Fields(NamedTuple):
 
 
 def choose(
-    source: Source, line: int, header: Sequence[str], rows: list[list[str]], columns: Columns, labelled: bool
+    source: Source, line: int, header: Sequence[str], rows: Sequence[list[str]], columns: Columns, labelled: bool
 ) -> Choice:
     """Choose by flag, else by name, else by content. A table without a header has an empty name for each column."""
     names = [fold(name) for name in header]

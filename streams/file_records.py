@@ -146,7 +146,9 @@ def _header_names(source: Source, names: list[str], table: Table | None, labelle
     return names
 
 
-def _placed_names(source: Source, line: int, rows: list[list[str]], table: Table | None, labelled: bool) -> list[str]:
+def _placed_names(
+    source: Source, line: int, rows: Sequence[list[str]], table: Table | None, labelled: bool
+) -> list[str]:
     """Without a header, columns are in the schema's order. Rows to be scored may lack the class."""
     if table is None:
         filled = max(number for row in rows for number, cell in enumerate(row, 1) if cell.strip())

@@ -1,7 +1,7 @@
 """Messages from a table, or from a plain file of one message a line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import compress
 
 from hushfilter.streams.file_cells import Cells, is_spaced
@@ -76,19 +76,20 @@ class _Layout:
         )
 
     def read(self, cells: Cells) -> Iterator[Fields]:
-        lines, rows = cells
-        problem = None
-        if set(map(len, rows)) != {self._width}:
-            for index, row in enumerate(rows):
+        lines, problem = cells.lines, None
+        if cells.widths() != {self._width}:
+            rows = []
+            for row in cells.rows:
                 if len(row) != self._width and (problem := self._mend(row)):
-                    rows = rows[:index]
                     break
+                rows.append(row)
+            cells = Cells(lines, rows)
         text, label, *extras = self._choice
-        labels = [row[label] for row in rows] if self._labelled and label is not None else ()
-        others = [() if at is None else [row[at] or None for row in rows] for at in extras]
-        yield Fields(lines, [row[text] for row in rows], labels, *others)
+        labels = cells.column(label) if self._labelled and label is not None else ()
+        others = [() if at is None else [cell or None for cell in cells.column(at)] for at in extras]
+        yield Fields(lines, cells.column(text), labels, *others)
         if problem:
-            raise self._source.error(lines[len(rows)], problem)
+            raise self._source.error(lines[len(cells.rows)], problem)
 
     def _mend(self, row: list[str]) -> str | None:
         """Fit a row to the table's width, or say why it does not fit."""
@@ -107,7 +108,7 @@ class _Layout:
         return None
 
 
-def _data_width(rows: list[list[str]], columns: Columns, joint: str) -> int:
+def _data_width(rows: Sequence[list[str]], columns: Columns, joint: str) -> int:
     """How many columns there are, leaving out those at the end that only hold the rest of some texts."""
     asked = [int(flag) for flag in (columns.text, columns.label) if flag and flag.isdecimal()]
     width = max(map(len, rows))

@@ -91,7 +91,7 @@ class Source:
         """Runs of whole lines, without the last line end, each with the number of its first line."""
         line, rest = 1, ""
         for line, piece in self.pieces():
-            if len(rest) + len(piece.partition("\n")[0]) > MAX_LINE_CHARACTERS:
+            if len(rest) > MAX_LINE_CHARACTERS:
                 raise self.error(line, f"the line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
             block, ended, rest = (rest + piece).rpartition("\n")
             if ended:

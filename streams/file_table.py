@@ -9,7 +9,7 @@ import logging
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -95,7 +95,7 @@ def read_table(
     return Table(separator, header, Cells(sample.lines[start:], sample.rows[start:]), data())
 
 
-def column(rows: list[list[str]], index: int) -> list[str]:
+def column(rows: Sequence[list[str]], index: int) -> list[str]:
     """The filled cells of one column."""
     return [row[index] for row in rows if index < len(row) and row[index].strip()]
 
@@ -104,7 +104,7 @@ def _count(row: list[str], known: Collection[str]) -> int:
     return sum(len(cell) < 100 and fold(cell) in known for cell in row)
 
 
-def _fit(rows: list[list[str]], vocabulary: Vocabulary) -> float:
+def _fit(rows: Sequence[list[str]], vocabulary: Vocabulary) -> float:
     """How much a separator's rows look like a table: split at all, evenly, and into known words."""
     split = [row for row in rows if len(row) > 1]
     if not split:
@@ -115,7 +115,7 @@ def _fit(rows: list[list[str]], vocabulary: Vocabulary) -> float:
     return (len(split) + even + 2 * valued) / len(rows) + min(named, 2)
 
 
-def _find_start(rows: list[list[str]], vocabulary: Vocabulary) -> tuple[int, bool]:
+def _find_start(rows: Sequence[list[str]], vocabulary: Vocabulary) -> tuple[int, bool]:
     """The number of title rows, and whether a header follows them."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     wide = 2 * sum(count > 1 for count in filled[1:]) >= len(filled[1:]) > 0
@@ -127,7 +127,9 @@ def _find_start(rows: list[list[str]], vocabulary: Vocabulary) -> tuple[int, boo
         if _holds_value(row, rows[index + 1 :], vocabulary):
             break
         all_names = all(_NAME.fullmatch(cell.strip()) for cell in row)
-        if named > 1 or (named and all_names and (filled[index] > 1 or not wide)):
+        # A title may hold one known name too: "Messages, March".
+        outdone = any(_is_sure_header(later, vocabulary) for later in rows[index + 1 : index + 3] if wide)
+        if named > 1 or (named and all_names and not outdone and (filled[index] > 1 or not wide)):
             return index, True
         # A row that starts with a value has lost its separator, and one that starts empty has lost its value.
         if wide and titles == index and filled[index] == 1 and row[0].strip():
@@ -136,8 +138,14 @@ def _find_start(rows: list[list[str]], vocabulary: Vocabulary) -> tuple[int, boo
     return titles, _is_header(rows[titles:], vocabulary)
 
 
-def _holds_value(row: list[str], below: list[list[str]], vocabulary: Vocabulary) -> bool:
+def _is_sure_header(row: list[str], vocabulary: Vocabulary) -> bool:
+    return _count(row, vocabulary.names) > 1 and not _count(row, vocabulary.values)
+
+
+def _holds_value(row: list[str], below: Sequence[list[str]], vocabulary: Vocabulary) -> bool:
     """A name that is also a value, such as "spam", is a name where it stands over flags such as 1 and 0."""
+    if not below:
+        return _count(row, vocabulary.values) > 0 and _count(row, vocabulary.names) < 2
     return any(
         fold(cell) not in vocabulary.names or not all(_FLAG.fullmatch(under.strip()) for under in column(below, at))
         for at, cell in enumerate(row)
@@ -145,7 +153,7 @@ def _holds_value(row: list[str], below: list[list[str]], vocabulary: Vocabulary)
     )
 
 
-def _is_header(rows: list[list[str]], vocabulary: Vocabulary) -> bool:
+def _is_header(rows: Sequence[list[str]], vocabulary: Vocabulary) -> bool:
     """Whether the first row is all names, of which one stands over numbers or repeating values and none recurs."""
     if len(rows) < 2 or _count(rows[0], vocabulary.values):
         return False
