@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from hushfilter.schemas.errors import HushfilterError
-from hushfilter.usage import audit, campaigns, files, members, operations, sensitivity, trials
+from hushfilter.usage import audit, campaigns, files, members, operations, sensitivity, smpp, trials
 from hushfilter.usage.common import Commands, Parser
 
 
@@ -15,7 +15,7 @@ def build_parser() -> Parser:
     parser = Parser(prog="hushfilter", description="An SMS spam filter that carriers train together, in private.")
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = Commands(parser)
-    for group in (trials, files, members, operations, audit, campaigns, sensitivity):
+    for group in (trials, files, members, operations, smpp, audit, campaigns, sensitivity):
         group.add_to(commands)
     return parser
 

@@ -118,6 +118,45 @@ class Web(Section, frozen=True):
             raise ValueError(f"{self.host} is not on loopback, so `token_file` is needed")
 
 
+class Smpp(Section, frozen=True):
+    #: Where senders connect, and the SMS centre that they would have connected to. Both are HOST:PORT.
+    listen: str = "127.0.0.1:2775"
+    centre: str | None = None
+    #: Refuse what the policy blocks. Without it everything goes on, and verdicts say what would have been done.
+    enforce: bool = False
+    #: Without it, ESME_RSUBMITFAIL to a sender and ESME_RX_P_APPN to the SMS centre.
+    block_status: Annotated[int, Meta(ge=1, le=0xFFFF_FFFF)] | None = None
+    #: What the SMS centre takes `data_coding` 0 to mean.
+    default_alphabet: Literal["gsm", "latin-1", "utf-8"] = "gsm"
+    #: How long parts wait, unanswered, for the rest of their message. Only when enforcing.
+    hold_seconds: Annotated[float, Meta(ge=0, le=5)] = 0.25
+    #: How long after its latest part a message is remembered, and the memory for all such messages.
+    parts_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 60.0
+    parts_megabytes: Annotated[int, Meta(ge=1, le=16_384)] = 32
+    #: To bind, to finish a PDU, and to read what was sent.
+    timeout_seconds: Annotated[float, Meta(gt=0, le=3600)] = 30.0
+    #: Each takes two file descriptors.
+    max_connections: Annotated[int, Meta(ge=1)] = 400
+    #: With these two, senders connect by TLS.
+    cert_file: str | None = None
+    key_file: str | None = None
+    centre_tls: Tls | None = None
+    #: Let binds, and so passwords, travel without TLS off loopback.
+    allow_plaintext: bool = False
+
+    def __post_init__(self) -> None:
+        if self.key_file is not None and self.cert_file is None:
+            raise ValueError("a TLS `key_file` needs its `cert_file`")
+        if self.listen == self.centre:
+            raise ValueError("`listen` and `centre` are the same address")
+        for address, tls, name in (
+            (self.listen, self.cert_file, "cert_file"),
+            (self.centre, self.centre_tls, "centre_tls"),
+        ):
+            if address is not None and not (is_loopback(host_and_port(address)[0]) or tls or self.allow_plaintext):
+                raise ValueError(f"{address} is not on loopback: set `{name}`, or `allow_plaintext = true`")
+
+
 class Settings(Section, frozen=True, kw_only=True):
     version: Literal[1]
     name: Name
@@ -131,3 +170,4 @@ class Settings(Section, frozen=True, kw_only=True):
     learning: Learning = Learning()
     policy: Policy = Policy()
     web: Web = Web()
+    smpp: Smpp = Smpp()
