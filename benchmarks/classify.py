@@ -38,11 +38,11 @@ def run(quick: bool) -> dict:
         ours = [sys.executable, "-m", "hushfilter", "classify", "--model", str(folder / "model")]
         peer = [sys.executable, classify_peer.__file__, str(folder / "peer.npz")]
         # A first run may have to compile the kernel, or bytecode.
-        _measure(peer, _write(corpus, folder / "few.csv", 10), 10)
-        tenth = [_measure(ours, _write(corpus, folder / "tenth.csv", ROWS // 10), ROWS // 10) for _ in range(2)][1]
+        _measure(peer, write_rows(corpus, folder / "few.csv", 10), 10)
+        tenth = [_measure(ours, write_rows(corpus, folder / "tenth.csv", ROWS // 10), ROWS // 10) for _ in range(2)][1]
         formats = {}
         for suffix in ("csv",) if quick else ("csv", "jsonl"):
-            path = _write(corpus, folder / f"rows.{suffix}", ROWS)
+            path = write_rows(corpus, folder / f"rows.{suffix}", ROWS)
             runs = [(_measure(ours, path, ROWS), _measure(peer, path, ROWS)) for _ in range(1 if quick else 3)]
             mine, theirs = map(min, zip(*runs, strict=True))
             ratio = theirs.cpu_seconds / mine.cpu_seconds
@@ -51,7 +51,7 @@ def run(quick: bool) -> dict:
     return {"ratio": ratio, "rows": ROWS, **formats, "ours_on_a_tenth": tenth._asdict()}
 
 
-def _write(corpus: Corpus, path: Path, size: int) -> Path:
+def write_rows(corpus: Corpus, path: Path, size: int) -> Path:
     rows = islice(cycle(zip(corpus.texts, ("spam" if spam else "ham" for spam in corpus.spam), strict=True)), size)
     with path.open("w", encoding="utf-8", newline="") as file:
         if path.suffix == ".csv":

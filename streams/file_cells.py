@@ -81,7 +81,7 @@ def is_spaced(head: str, separator: str) -> bool:
     """Whether cells are set off as in prose, with a space after the separator."""
     lines = head.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
     after = [line.partition(separator)[2][:1] for line in lines if separator in line]
-    return separator in ",;" and after.count(" ") > 0.8 * len(after)
+    return separator in ",;" and after.count(" ") > 0.8 * max(len(after), sum(map(bool, lines)) / 2)
 
 
 def _uses_quotes(block: str, separator: str) -> bool | None:

@@ -10,7 +10,7 @@ from hushfilter.streams.file_source import Source
 from hushfilter.streams.file_table import Vocabulary, column, fold
 
 #: Names in order of trust. Those of the second rank often mean something else, as "sms" for a count.
-_TEXT_NAMES = (
+TEXT_NAMES = (
     {"text", "message", "msg", "body", "smstext", "smsbody", "messagetext", "messagebody", "textmessage", "teks", "v2"},
     {"sms", "content", "texts", "messages", "shortmessage"},
 )
@@ -41,7 +41,7 @@ class Columns:
 
     def vocabulary(self) -> Vocabulary:
         given = [fold(name) for name in (self.text, self.label) if name and not name.isdecimal()]
-        names = set(given).union(_EXTRAS, *_TEXT_NAMES, *_LABEL_NAMES)
+        names = set(given).union(_EXTRAS, *TEXT_NAMES, *_LABEL_NAMES)
         return Vocabulary(names, {*USUAL, *map(fold, self.spam_labels)})
 
 
@@ -95,7 +95,7 @@ def choose(
     worded = [index for index in free if are_labels(cells[index], words)]
     label = label or _labels(names, cells, free, worded, alone=len(free) + len(text) <= 2)
     free = [index for index in free if index not in (*label, *worded)] or [i for i in free if i not in label]
-    chosen = one(text or _named(_TEXT_NAMES, names, free) or _wordiest(names, cells, free), "text")
+    chosen = one(text or _named(TEXT_NAMES, names, free) or _wordiest(names, cells, free), "text")
     if labelled and not label and columns.spam_labels:
         label = [index for index in free if index != chosen and cells[index] and not are_codes(cells[index])]
     if label == [chosen]:

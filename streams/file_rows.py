@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import compress
 
 from hushfilter.streams.file_cells import Cells, is_spaced
-from hushfilter.streams.file_columns import Columns, Fields, are_codes, are_labels, choose
+from hushfilter.streams.file_columns import TEXT_NAMES, Columns, Fields, are_codes, are_labels, choose
 from hushfilter.streams.file_labels import USUAL, WORDS
 from hushfilter.streams.file_source import Source
 from hushfilter.streams.file_table import Table, column, fold, read_table
@@ -15,7 +15,9 @@ _UNNAMED = re.compile(r"\s*(Unnamed: \d+)?")
 
 
 def read_rows(source: Source, columns: Columns, labelled: bool) -> Iterator[Fields]:
-    table = read_table(source, columns.vocabulary(), separators="\t,;|", sheet=columns.sheet)
+    # A single column shows no separator, and its texts would suggest a wrong one.
+    single = not source.is_workbook and fold(source.head.partition("\n")[0].strip('"')) in TEXT_NAMES[0]
+    table = read_table(source, columns.vocabulary(), separators="," if single else "\t,;|", sheet=columns.sheet)
     if not (labelled or columns.text or columns.label or _is_table(source, table, columns)):
         for line, block in source.blocks():
             texts = block.split("\n")

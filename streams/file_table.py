@@ -121,15 +121,12 @@ def _find_start(rows: Sequence[list[str]], vocabulary: Vocabulary) -> tuple[int,
     wide = 2 * sum(count > 1 for count in filled[1:]) >= len(filled[1:]) > 0
     titles = 0
     for index, row in enumerate(rows[:_MAX_TITLE_ROWS]):
-        named = _count(row, vocabulary.names)
-        if named > max(2, _count(row, vocabulary.values)):
+        below = rows[index + 1 :]
+        if _count(row, vocabulary.names) > max(2, _count(row, vocabulary.values)):
             return index, True
-        if _holds_value(row, rows[index + 1 :], vocabulary):
+        if _holds_value(row, below, vocabulary):
             break
-        all_names = all(_NAME.fullmatch(cell.strip()) for cell in row)
-        # A title may hold one known name too: "Messages, March".
-        outdone = any(_is_sure_header(later, vocabulary) for later in rows[index + 1 : index + 3] if wide)
-        if named > 1 or (named and all_names and not outdone and (filled[index] > 1 or not wide)):
+        if _names_columns(row, below[:2] if wide else [], vocabulary):
             return index, True
         # A row that starts with a value has lost its separator, and one that starts empty has lost its value.
         if wide and titles == index and filled[index] == 1 and row[0].strip():
@@ -138,8 +135,15 @@ def _find_start(rows: Sequence[list[str]], vocabulary: Vocabulary) -> tuple[int,
     return titles, _is_header(rows[titles:], vocabulary)
 
 
-def _is_sure_header(row: list[str], vocabulary: Vocabulary) -> bool:
-    return _count(row, vocabulary.names) > 1 and not _count(row, vocabulary.values)
+def _names_columns(row: list[str], wide_rows: Sequence[list[str]], vocabulary: Vocabulary) -> bool:
+    """Two known names make a header. One may be a title, such as "Messages", over a better header or over data."""
+    named = _count(row, vocabulary.names)
+    if named != 1 or not all(_NAME.fullmatch(cell.strip()) for cell in row):
+        return named > 1
+    alone = sum(bool(cell.strip()) for cell in row) == 1
+    return not any(
+        alone if _count(later, vocabulary.values) else _count(later, vocabulary.names) > 1 for later in wide_rows
+    )
 
 
 def _holds_value(row: list[str], below: Sequence[list[str]], vocabulary: Vocabulary) -> bool:

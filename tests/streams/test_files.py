@@ -71,6 +71,7 @@ SAVED = {
     "empty rows": separated([[], HEADER, ["", ""], *ROWS[:3], [], [" "], *ROWS[3:], ["", ""]]),
     "title": "Export of March\n\n" + CLEAN,
     "title with a comma": "Messages, March 2024\n" + CLEAN,
+    "title that is a name": "Messages\n" + separated(ROWS),
     "title and no header": "Export of March\n" + separated(ROWS),
     "separator line": "sep=;\n" + separated([HEADER, *ROWS], delimiter=";"),
     "capitals": separated([["Label ", " TEXT"], *([label.upper(), text] for label, text in ROWS)]),
@@ -142,6 +143,11 @@ def test_a_pipe_gives_its_rows_before_it_ends(monkeypatch):
 )
 def test_plain_lines_are_whole_messages(save, texts):
     assert [row.text for row in read(save("\n".join(texts)), labelled=False)] == texts
+
+
+@pytest.mark.parametrize("content", ['text\n"a, b; c"\nd|e\n', "Message\na, b; c\nd|e\n"])
+def test_a_single_column_has_no_separator(save, content):
+    assert [row.text for row in read(save(content), labelled=False)] == ["a, b; c", "d|e"]
 
 
 def test_bare_quotes_in_a_tab_separated_file_stay_in_the_text(save):
