@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint bench
+.PHONY: setup demo test simulation lint bench
 
 setup: .venv/installed
 
@@ -15,6 +15,9 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+simulation: setup
+	$(BIN)/pytest tests/simulation --numprocesses auto --seeds 0:10000
 
 lint: setup
 	$(BIN)/ruff check .

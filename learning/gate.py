@@ -22,9 +22,12 @@ FOLDS = 5
 WEIGHTS = (1.0, 1 / 4, 1 / 16)
 #: Own labels cannot show a campaign that has not arrived yet, so the joint model wins a tie within chance.
 JOINT_DEVIATIONS = 2.0
-#: Refusing a round is for good and wakes someone up, so it takes more: this many deviations, and this much harm.
+#: Refusing a round is for good and wakes someone up, so it takes more: this many deviations, and new errors on this
+#: share of the labels. A burst of reports of a scam that imitates real notices does less harm, and only loses weight.
 ROUND_DEVIATIONS = 3.0
-ROUND_HARM = 0.1
+ROUND_HARM = 0.03
+#: How far below chance a round must rank the labels to be called backwards.
+RANK_MARGIN = 0.1
 #: A round that says too little about either class cannot be judged on its own.
 ROUND_MIN_MESSAGES = 20
 
@@ -109,9 +112,8 @@ class Gate:
 
     def _worse(self, new: Marks, old: Marks, deviations: float, harm: float = 0.0) -> bool:
         """A paired test on the labels that just one of the two gets wrong."""
-        old_costs = self._costs * (old.calls != self.classes)
-        extra = self._costs * (new.calls != self.classes) - old_costs
-        return bool(extra.sum() > max(deviations * math.sqrt((extra**2).sum()), harm * old_costs.sum()))
+        extra = self._costs * (new.calls != self.classes) - self._costs * (old.calls != self.classes)
+        return bool(extra.sum() > max(deviations * math.sqrt((extra**2).sum()), harm * len(extra)))
 
     def _backwards(self, news: Model) -> bool:
         """A rank test of the news on its own, which finds flipped labels however large the pool that they join."""
@@ -125,4 +127,4 @@ class Gate:
         ham_scores, spam_scores = np.sort(scores[self.classes == HAM]), scores[self.classes == SPAM]
         below = sum(np.searchsorted(ham_scores, spam_scores, side).sum() for side in ("left", "right")) / 2
         deviation = math.sqrt((spam + ham + 1) / (12 * spam * ham))
-        return bool(below / (spam * ham) < 0.5 - max(ROUND_DEVIATIONS * deviation, ROUND_HARM))
+        return bool(below / (spam * ham) < 0.5 - max(ROUND_DEVIATIONS * deviation, RANK_MARGIN))

@@ -75,7 +75,7 @@ def decode_model(data: bytes) -> Model:
     try:
         body = msgspec.msgpack.decode(packed, type=ModelBody)
         return Model(body.about, _inflate(body))
-    except (ValueError, zlib.error) as error:
+    except (ValueError, RecursionError, zlib.error) as error:
         raise RejectedError(f"the model is malformed: {error}") from error
 
 

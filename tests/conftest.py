@@ -8,6 +8,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--seeds", default="0:500", metavar="FROM:TO", help="of the simulation")
+
+
 @pytest.fixture(scope="session")
 def broker(tmp_path_factory):
     """Shared by the tests of the group "kafka", each of which keeps to a prefix of its own."""
