@@ -55,10 +55,16 @@ def count(spec: FeatureSpec, features: Features, classes: ArrayLike) -> Counts:
 
 def weighted_count(spec: FeatureSpec, features: Features, classes: ArrayLike, weights: ArrayLike) -> Floats:
     rows, columns = spec.shape
-    labels, sizes = np.asarray(classes, np.int64), np.diff(features.starts)
-    cells = np.repeat(labels * columns, sizes) + features.buckets
-    counted = np.arange(len(cells)) - np.repeat(features.starts[:-1], sizes) < spec.max_features
-    counts = np.bincount(cells, np.repeat(weights, sizes) * counted, rows * columns).astype(np.float64)
+    owners, cells = counted_cells(spec, features, classes)
+    counts = np.bincount(cells, np.asarray(weights)[owners], rows * columns).astype(np.float64, copy=False)
     counts = counts.reshape(rows, columns)
-    counts[:, -1] = np.bincount(labels, weights, rows)
+    counts[:, -1] = np.bincount(np.asarray(classes, np.int64), weights, rows)
     return counts
+
+
+def counted_cells(spec: FeatureSpec, features: Features, classes: ArrayLike) -> tuple[Counts, Counts]:
+    """For each feature that enters the counts: its message, and its place in the flattened counts."""
+    sizes = np.minimum(np.diff(features.starts), spec.max_features)
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    places = np.arange(len(owners)) + (features.starts[:-1] - sizes.cumsum() + sizes)[owners]
+    return owners, np.asarray(classes, np.int64)[owners] * spec.shape[1] + features.buckets[places]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 #: A column is kept if one of its counts, or their sum, stands so many standard deviations above 0.
 DETECTION = 3.0
 #: What a noisy count of 0 becomes in a column that is kept, in standard deviations.
-FLOOR = 0.5
+FLOOR = 0.3
 #: The same as DETECTION for a class's number of messages. A class that is only noise must not make a model ready.
 CLASS_DETECTION = 4.0
 

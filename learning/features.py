@@ -43,14 +43,13 @@ def _tokenise(texts: Sequence[str]) -> tuple[Ints, Buckets, Ints]:
 def likelihood(counts: Floats) -> Likelihood:
     """Multinomial Naive Bayes, with each class measured against ham.
 
-    Pseudo-counts go by the size of the class, so an unseen word is no evidence. A rare one is trusted in part.
+    Pseudo-counts go by the size of the class, so an unseen word is no evidence.
     """
     ham, spam = counts[HAM, :-1], counts[SPAM, :-1]
     ratio = (spam.sum() + 1) / (ham.sum() + 1)
     pseudo = 2 * SMOOTHING / (1 + ratio)
-    seen = ham + spam
-    weights = np.zeros((2, len(seen)))
-    weights[SPAM] = np.log((spam / ratio + pseudo) / (ham + pseudo)) * seen / (seen + 1)
+    weights = np.zeros((2, len(ham)))
+    weights[SPAM] = np.log((spam / ratio + pseudo) / (ham + pseudo))
     # Labels rarely hold a disguise, so its weight cannot wait to be learned.
     weights[SPAM, : tokens.LINK] = np.maximum(weights[SPAM, : tokens.LINK], 0) + EVASION_WEIGHT
     return Likelihood(weights, np.zeros(2))

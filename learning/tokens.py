@@ -16,8 +16,28 @@ from numba import njit
 from numpy.typing import NDArray
 
 from hushfilter.learning.glyphs import (
-    CODE, DIGIT, FACE_SHIFT, FAINT, HIDDEN, IGNORED, KIND, LATIN, LEET, LETTER, LIGATURE, LOOKALIKE, MARK, PAIRED,
-    SINGLE, SOLID, STYLED, TABLE_SIZE, TWIN, TWIN_SHIFT, UPPER, WORD,
+    CODE,
+    DIGIT,
+    FACE_SHIFT,
+    FAINT,
+    HIDDEN,
+    IGNORED,
+    KIND,
+    LATIN,
+    LEET,
+    LETTER,
+    LIGATURE,
+    LOOKALIKE,
+    MARK,
+    PAIRED,
+    SINGLE,
+    SOLID,
+    STYLED,
+    TABLE_SIZE,
+    TWIN,
+    TWIN_SHIFT,
+    UPPER,
+    WORD,
 )  # fmt: skip
 
 Ints = NDArray[np.int64]
@@ -398,11 +418,8 @@ def _unmix_scripts(glyphs: Ints, end: int) -> int:
         last, latin, switches, flags, alike = first, 0, 0, 0, True
         while glyphs[last] & LETTER:
             glyph = glyphs[last]
-            latin, flags, alike = (
-                latin + (glyph & LATIN != 0),
-                flags | glyph,
-                alike and glyph & (LATIN | LOOKALIKE) != 0,
-            )
+            latin, flags = latin + (glyph & LATIN != 0), flags | glyph
+            alike &= glyph & (LATIN | LOOKALIKE) != 0
             switches += last > first and (glyph ^ glyphs[last - 1]) & LATIN != 0
             last += 1
         foreign = last - first - latin
