@@ -122,6 +122,10 @@ class Aggregator:
             )
             yield Post(Topic.MODELS, [self._coordinator.write(checkpoint)])
 
+    def round_age(self, now: float) -> float:
+        """Seconds since this process saw the latest Open. Infinite while it waits for the first of its own."""
+        return now - self._seen_at.get("open", (0, now))[1]
+
     def _age(self, event: str, now: float) -> float:
         """Seconds since this process first saw the current round reach `event`."""
         round_, at = self._seen_at.get(event, (-1, now))
