@@ -3,22 +3,25 @@
 import asyncio
 import logging
 import secrets
+import signal
+import sys
 import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 import uvloop
 from msgspec import Struct
+from msgspec.structs import replace
 from rich.console import Console
 from rich.table import Table
 
 from hushfilter.agents.logs import hush_libraries
 from hushfilter.api import Classifier, count_texts
-from hushfilter.commands import demo_script
+from hushfilter.commands import demo_script, demo_serve
 from hushfilter.commands.demo_script import Example, Script
 from hushfilter.commands.live import Live, running
 from hushfilter.commands.options import privacy_of, rows_of
@@ -29,8 +32,10 @@ from hushfilter.learning.counts import Counts
 from hushfilter.learning.evaluation import Quality, quality
 from hushfilter.learning.features import WORDS
 from hushfilter.privacy.local import check_size
+from hushfilter.schemas.errors import HushfilterError
 from hushfilter.schemas.federation import Schedule
 from hushfilter.schemas.model import About, Model
+from hushfilter.streams.home import Home
 
 SCHEDULE = Schedule(round_seconds=1.0, join_seconds=60.0, mask_seconds=120.0, min_messages=1)
 
@@ -142,7 +147,33 @@ def _show(result: Result) -> None:
         console.print("The pooled counts equal those of training in one place, bit for bit.")
 
 
+def _report(result: Result, arguments: Namespace) -> None:
+    print_json(result) if arguments.json else _show(result)
+
+
+async def _serve(script: Script, homes: Sequence[Home], narrator: Narrator, arguments: Namespace) -> None:
+    """Play the script, then go on until a signal."""
+    task, loop = asyncio.current_task(), asyncio.get_running_loop()
+    assert task is not None
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, task.cancel)
+    for home in homes:
+        home.settings = replace(home.settings, policy=demo_serve.POLICY)
+    with suppress(asyncio.CancelledError):
+        async with running(homes, demo_serve.MINING) as live, demo_serve.site(live, arguments.port) as address:
+            narrator.say(f"Watch at {address}/", "bold")
+            _report(await _play(script, live, narrator), arguments)
+            sys.stdout.flush()
+            if arguments.file:
+                narrator.say("From here on the file is replayed, so the quality that the pages show is flattering.")
+            narrator.say(f"Traffic and rounds go on at {address}/ until Ctrl-C.", "bold")
+            source = demo_serve.replaying_source(script) if arguments.file else demo_serve.synthetic_source()
+            await demo_serve.go_on(live, source)
+
+
 def run(arguments: Namespace) -> None:
+    if arguments.port is not None and not arguments.serve:
+        raise HushfilterError("--port is for --serve")
     privacy, narrator = privacy_of(arguments), Narrator()
     check_size(arguments.carriers, privacy)
     if arguments.file is None:
@@ -165,10 +196,13 @@ def run(arguments: Namespace) -> None:
         log = f"Kafka at {arguments.kafka}" if arguments.kafka else "the embedded log"
         narrator.say(f"Starting an aggregator, and a party and a filter for {arguments.carriers} carriers, on {log}.")
         narrator.say(f"Data: {script.source}. Privacy: {privacy}.")
+        if arguments.serve:
+            uvloop.run(_serve(script, homes, narrator, arguments))
+            return
 
         async def play() -> Result:
             async with running(homes) as live:
                 return await _play(script, live, narrator)
 
         result = uvloop.run(play())
-    print_json(result) if arguments.json else _show(result)
+    _report(result, arguments)

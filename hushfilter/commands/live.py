@@ -5,17 +5,20 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass
-from typing import Any
 
 import msgspec
 
 from hushfilter.agents.agent import Post
 from hushfilter.agents.aggregator import Aggregator
 from hushfilter.agents.filter import Filter
+from hushfilter.agents.metrics import Watched
 from hushfilter.agents.party import Party
 from hushfilter.agents.runner import Runner
+from hushfilter.commands.miner import miner_runner
 from hushfilter.commands.serve import aggregator_runner, filter_runner, party_runner
+from hushfilter.privacy.vocabulary import english
 from hushfilter.schemas.errors import HushfilterError
+from hushfilter.schemas.reports import Mining
 from hushfilter.schemas.topics import Topic
 from hushfilter.schemas.traffic import Label, Message, Verdict
 from hushfilter.streams.home import Home
@@ -62,6 +65,8 @@ class Carrier:
 class Live:
     aggregator: Aggregator
     carriers: list[Carrier]
+    #: Every agent, the aggregator first.
+    watched: list[Watched]
     paused: bool = False
 
     def lead(self, now: float) -> Iterable[Post]:
@@ -72,9 +77,9 @@ class Live:
         """Give each carrier labels. Wait until they are in the pooled model, and every filter has taken that up."""
         self.paused = True
         await asyncio.gather(*(each.label(*hand) for each, hand in zip(self.carriers, hands, strict=True)))
-        await until(lambda: all(each.party.journal.position == each.labels for each in self.carriers), "the parties")
+        await until(lambda: all(each.party.journal.position >= each.labels for each in self.carriers), "the parties")
         self.paused = False
-        await until(lambda: all(each.party.bookmark() == each.labels for each in self.carriers), "a round")
+        await until(lambda: all(each.party.bookmark() >= each.labels for each in self.carriers), "a round")
         await until(self._taken_up, "the filters to take up the model")
 
     def _taken_up(self) -> bool:
@@ -99,17 +104,22 @@ def _check(deadline: float, what: str) -> None:
 
 
 @asynccontextmanager
-async def running(homes: Sequence[Home]) -> AsyncIterator[Live]:
-    """`homes` are the aggregator's, then the carriers'. Their topics must have one partition each."""
+async def running(homes: Sequence[Home], mining: Mining | None = None) -> AsyncIterator[Live]:
+    """`homes` are the aggregator's, then the carriers'. Their topics must have one partition each.
+
+    With `mining`, each carrier also has a miner.
+    """
     with ExitStack() as stack:
         aggregator = aggregator_runner(homes[0], stack)
-        runners: list[Runner[Any]] = [aggregator]
+        watched = [Watched("aggregator", homes[0], aggregator)]
         carriers = []
         for home in homes[1:]:
             party, filter_ = party_runner(home, stack), filter_runner(home)
-            runners += [party, filter_]
+            watched += [Watched("party", home, party), Watched("filter", home, filter_)]
+            if mining:
+                watched.append(Watched("miner", home, miner_runner(home, stack, english(), mining)))
             carriers.append(Carrier(home.name, party.agent, filter_.agent, home.log(shared=False)))
-        live = Live(aggregator.agent, carriers)
+        live, runners = Live(aggregator.agent, carriers, watched), [each.runner for each in watched]
         live.aggregator.duties = (live.lead, live.aggregator.publish)
         try:
             await asyncio.gather(*(runner.start() for runner in runners))

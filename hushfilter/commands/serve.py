@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from contextlib import AbstractAsyncContextManager, ExitStack
 from typing import Any
 
-from aiohttp.web import RouteDef
+from aiohttp.web import Request, RouteDef, StreamResponse, get
 
 from hushfilter.agents.aggregator import Aggregator
 from hushfilter.agents.filter import Filter
 from hushfilter.agents.http_api import Api
 from hushfilter.agents.logs import log_as
+from hushfilter.agents.metrics import Exporter, Watched
+from hushfilter.agents.page import Page
 from hushfilter.agents.party import Party
 from hushfilter.agents.runner import Runner
 from hushfilter.agents.screen import Screen
@@ -46,6 +48,25 @@ def filter_runner(home: Home) -> Runner[Filter]:
     return Runner(Filter(home.federation, home.settings, Store(home.state_path("filter"))), own=home.log(shared=False))
 
 
+def _probes(runner: Runner[Any]) -> list[RouteDef]:
+    """`/readyz?model=optional` is for rollouts: a filter also passes once it has looked for a model and found none."""
+
+    def unstarted() -> str | None:
+        return None if runner.started else "still reading the topics"
+
+    def unready() -> str | None:
+        if isinstance(runner.agent, Screen):
+            return None if runner.agent.judge.ready else "there is no model yet, so every message is allowed"
+        return unstarted()
+
+    (health, strict), (_, lenient) = probes(unready), probes(lambda: unready() and unstarted())
+
+    async def readiness(request: Request) -> StreamResponse:
+        return await (lenient if request.query.get("model") == "optional" else strict).handler(request)
+
+    return [health, get(strict.path, readiness)]
+
+
 def serve(
     role: str,
     home: Home,
@@ -59,13 +80,11 @@ def serve(
     """Run an agent and its web server until a signal."""
     from hushfilter.agents.host import host
 
-    def unready() -> str | None:
-        if isinstance(runner.agent, Screen):
-            return None if runner.agent.judge.ready else "there is no model yet, so every message is allowed"
-        return None if runner.started else "still reading the topics"
-
-    server = serving(role, [*probes(unready), *routes], home.settings.web, home.folder, port)
-    host(role, runner, server, *services, patient=patient)
+    watched = [Watched(role, home, runner)]
+    page = Page(watched)
+    routes = [*_probes(runner), *Exporter(watched).routes, *page.routes, *routes]
+    server = serving(role, routes, home.settings.web, home.folder, port)
+    host(role, runner, page.recording(), server, *services, patient=patient)
 
 
 def aggregator(arguments: Namespace) -> None:

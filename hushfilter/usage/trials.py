@@ -11,6 +11,8 @@ def add_to(commands: Commands) -> None:
     sub.add_argument("file", nargs="?", metavar="FILE", help="labelled messages (default: synthetic traffic)")
     sub.add_argument("--carriers", type=int, default=10, metavar="N", help="default 10")
     sub.add_argument("--kafka", metavar="HOST:PORT", help="use Apache Kafka instead of the embedded log")
+    sub.add_argument("--serve", action="store_true", help="keep it all running, with live pages and metrics")
+    sub.add_argument("--port", type=int, help="for --serve (default: the first free one from 8900)")
 
     summary = "make a trial federation: every member's keys and settings, and the topics"
     sub = commands.add("init", "trial.run", summary, schedule, json, privacy, profile)
