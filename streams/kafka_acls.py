@@ -25,13 +25,16 @@ ROLES = {
         reads=(Topic.ROUNDS, Topic.MODELS, Topic.LABELS),
         writes=(Topic.ROUNDS, Topic.DELTAS, Topic.APPROVED, Topic.DEAD_LETTERS),
     ),
-    "filter": Access(reads=(Topic.APPROVED, Topic.MESSAGES), writes=(Topic.VERDICTS, Topic.LABELS, Topic.DEAD_LETTERS)),
+    "filter": Access(
+        reads=(Topic.APPROVED, Topic.SWITCH, Topic.MESSAGES),
+        writes=(Topic.VERDICTS, Topic.LABELS, Topic.DEAD_LETTERS),
+    ),
     "miner": Access(reads=(Topic.REPORTS,), writes=(Topic.CAMPAIGNS, Topic.DEAD_LETTERS)),
     "producer": Access(writes=(Topic.LABELS, Topic.MESSAGES, Topic.REPORTS)),
     "consumer": Access(reads=(Topic.VERDICTS, Topic.CAMPAIGNS, Topic.DEAD_LETTERS)),
     "operator": Access(
-        reads=(Topic.ROUNDS, Topic.MODELS, Topic.APPROVED),
-        writes=(Topic.LABELS, Topic.MESSAGES, Topic.REPORTS),
+        reads=(Topic.ROUNDS, Topic.MODELS, Topic.APPROVED, Topic.SWITCH),
+        writes=(Topic.LABELS, Topic.MESSAGES, Topic.REPORTS, Topic.SWITCH),
         watches=(Topic.VERDICTS, Topic.CAMPAIGNS, Topic.DEAD_LETTERS),
     ),
 }

@@ -38,7 +38,7 @@ class KafkaAdmin:
     def __init__(self, cluster: Cluster, folder: Path) -> None:
         self._cluster = cluster
         self._options = {**client_options(cluster, folder), "bootstrap_timeout_ms": CONNECT_TIMEOUT_MS}
-        greet(cluster, self._options.get("ssl_context"), CONNECT_TIMEOUT_MS / 1000)
+        greet(cluster, self._options, CONNECT_TIMEOUT_MS / 1000)
         with self._explained():
             self.client = KafkaAdminClient(**self._options)
             brokers = self.client.describe_cluster()["brokers"]
@@ -149,9 +149,6 @@ class KafkaAdmin:
             raise unreachable(self._cluster) from error
         except errors.AuthorizationError as error:
             raise self._denied(needed) from error
-        except errors.SaslAuthenticationFailedError as error:
-            user = self._options["sasl_plain_username"]
-            raise HushfilterError(f"{where} refused the login of {user}: check the name and the password") from error
         except errors.SecurityDisabledError as error:
             raise HushfilterError(f"{where} has no authorizer, so it cannot enforce ACLs") from error
         except errors.KafkaError as error:

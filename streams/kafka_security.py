@@ -1,5 +1,6 @@
 """TLS and SASL, in the keyword arguments that kafka-python and aiokafka both take."""
 
+import asyncio
 import socket
 import ssl
 import struct
@@ -7,6 +8,9 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
+
+from aiokafka import errors
+from aiokafka.conn import create_conn
 
 from hushfilter.schemas.errors import HushfilterError
 from hushfilter.schemas.settings import Cluster, Tls, host_and_port
@@ -65,16 +69,34 @@ def unreachable(cluster: Cluster) -> UnavailableError:
     )
 
 
-def greet(cluster: Cluster, context: ssl.SSLContext | None, seconds: float) -> None:
-    """Wait for a broker to answer. Both clients report a refused handshake as a mere outage, so it is named here."""
-    deadline = time.monotonic() + seconds
+def greet(cluster: Cluster, options: dict[str, Any], seconds: float) -> None:
+    """Wait for a broker to let us in. Left to themselves, the clients report a refusal as a mere outage."""
+    deadline, share = time.monotonic() + seconds, seconds / len(cluster.brokers)
     while time.monotonic() < deadline:
         for address in cluster.brokers:
-            with suppress(OSError):
-                if _answers(address, context, seconds / len(cluster.brokers)):
+            with suppress(OSError, errors.KafkaConnectionError):
+                if _answers(address, options.get("ssl_context"), share):
+                    if cluster.sasl:
+                        asyncio.run(_log_in(address, options, share))
                     return
         time.sleep(RETRY_SECONDS)
     raise unreachable(cluster)
+
+
+async def _log_in(address: str, options: dict[str, Any], seconds: float) -> None:
+    """With aiokafka, because kafka-python drops a refusal that arrives together with the broker's hanging up."""
+    security = {name: value for name, value in options.items() if name.startswith(("security", "ssl", "sasl"))}
+    try:
+        connection = await create_conn(*host_and_port(address), request_timeout_ms=seconds * 1000, **security)
+    except errors.SaslAuthenticationFailed as error:
+        user = options["sasl_plain_username"]
+        raise HushfilterError(
+            f"Kafka at {address} refused the login of {user}: check the name and the password"
+        ) from error
+    except (errors.UnsupportedSaslMechanismError, errors.IllegalSaslStateError) as error:
+        mechanism = options["sasl_mechanism"]
+        raise HushfilterError(f"Kafka at {address} does not offer {mechanism} logins: check `sasl`") from error
+    connection.close()
 
 
 def _answers(address: str, context: ssl.SSLContext | None, seconds: float) -> bool:

@@ -45,6 +45,8 @@ def founded(tmp_path, monkeypatch):
     cli(
         f"federation create {FILE} aggregator acme birch cedar --name club --exact --round-seconds 0.1 --min-messages 1"
     )
+    # A party that is restarted between its Join and its vector holds the round up for this long.
+    Path(FILE).write_text(Path(FILE).read_text().replace("mask_seconds = 30.0", "mask_seconds = 3.0"))
 
 
 @pytest.fixture
