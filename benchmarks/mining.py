@@ -16,6 +16,7 @@ from hushfilter.privacy.distortion import distort
 from hushfilter.privacy.itemsets import Floats, frequent, pack, search
 from hushfilter.privacy.itemsets_rules import supports_of
 from hushfilter.privacy.vocabulary import english
+from hushfilter.schemas.errors import HushfilterError
 from hushfilter.schemas.reports import PRESETS, UNDISTORTED, Distortion, PresetName
 
 Bits = NDArray[np.bool_]
@@ -58,8 +59,14 @@ def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
     return min(seconds), result
 
 
+def read(name: str) -> str:
+    if not (DATA / name).exists():
+        raise HushfilterError(f"{DATA / name} is missing: set HUSHFILTER_DATA to the folder of the corpora")
+    return (DATA / name).read_text("utf-8")
+
+
 def baskets() -> Bits:
-    lines = [list(map(int, line.split())) for line in (DATA / "T10I4D100K.dat").read_text().splitlines()]
+    lines = [list(map(int, line.split())) for line in read("T10I4D100K.dat").splitlines()]
     rows = np.zeros((len(lines), 1000), bool)
     rows[np.repeat(np.arange(len(lines)), list(map(len, lines))), np.concatenate(lines)] = True
     return rows

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.corpora import DATA, FILES, Corpus, load, split
-from benchmarks.mining import timed
+from benchmarks.corpora import FILES, Corpus, load, split
+from benchmarks.mining import read, timed
 from hushfilter.api import Privacy, count_texts, pool
 from hushfilter.privacy.degree import levels, withheld
 from hushfilter.privacy.degree_rating import SEVERITIES, Rater
@@ -48,7 +48,7 @@ def run(quick: bool) -> dict[str, Any]:
 
 def detection(half: int) -> dict[str, dict[str, float]]:
     """By text, not by span. The rules were written with the even rows in view, and the odd rows never."""
-    rows = json.loads((DATA / "presidio-synthetic.json").read_bytes())[half::2]
+    rows = json.loads(read("presidio-synthetic.json"))[half::2]
     found, results = detect([row["full_text"] for row in rows]), {}
     for name, kinds in ENTITIES.items():
         true = np.array([any(span["entity_type"] in kinds for span in row["spans"]) for row in rows])
@@ -80,7 +80,7 @@ def _longest_text_seconds(piece: str) -> float:
 
 def tree_accuracy(epsilon: float, score: Score, splits: int = 20) -> float:
     """Nursery at depth 3, over seeded 70/30 splits."""
-    table = np.array([line.split(",") for line in (DATA / "nursery.data").read_text().split()[1:]])
+    table = np.array([line.split(",") for line in read("nursery.data").split()[1:]])
     codes = np.column_stack([np.unique(column, return_inverse=True)[1] for column in table.T])
     *sizes, classes = (codes.max(axis=0) + 1).tolist()
     results = []

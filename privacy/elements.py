@@ -40,6 +40,8 @@ _SECRET = (
     rf"{_START}(?<![$PXexM*])(?<![PXAQ][no:])(?<![PXAQ]n:)"
     rf"(?:\d{{4,8}}|\d{{3,4}}[- ]\d{{3,4}}|\d\d(?:[- ]\d\d){{1,3}}|\d(?:[- ]\d){{3,7}}){_END}(?! \d{{3}}|[cut%])"
 )
+# Six digits are so seldom anything else that the words beside them matter less.
+_SIX = rf"{_START}(?<![$ex*])\d{{6}}{_END}(?![cu%])"
 _NEAR = r"[^\d!]"
 _IS = r"[-:;(i]"
 _DATE = r"\d{4}-\d\d-\d\d|\d\d[-.]\d\d[-.]\d{4}(?!\d)"
@@ -48,6 +50,11 @@ _CARD = r"\d{12,19}(?!\d)|\d{4}(?:[-. ]\d{4,6}){2,3}(?:[-. ]\d{1,3})?(?!\d)"
 
 RULES = (
     Rule("code", "O 4", rf"O.{{0,60}}?{_SECRET}|{_SECRET}{_NEAR}{{0,12}}O"),
+    Rule("code", "O 4", rf"O.{{0,60}}?{_SIX}"),
+    Rule("code", "O :i", r"O:w-w|O[:i]{0,2}w-\d{3}"),
+    Rule("code", "C 4", rf"C[:i]{_SIX}|Ci{_SECRET}"),
+    Rule("code", "C V 4", rf"(?<![PXAQ]){_SIX}", unless="D"),
+    Rule("code", "C m", r"Ci:?m", unless="D"),
     Rule("code", "O m", rf"O(?:{_NEAR}{{0,6}}[:i])?{_IS}{{0,3}}m|mi{_NEAR}{{0,4}}O"),
     Rule("code", "C 4", rf"C(?:{_NEAR}{{0,6}}[:i]|{_NEAR}{{0,2}}){_IS}{{0,3}}(?:w-)?{_SECRET}", unless="D"),
     Rule("code", "C 4", rf"{_SECRET}(?:[is]{_NEAR}{{0,5}}|{_NEAR}{{0,2}})C", unless="D"),
@@ -55,19 +62,19 @@ RULES = (
     Rule("code", "V 4", rf"(?<!o){_SECRET}[os]w?V|V{_NEAR}{{0,4}}[:i]{_SECRET}", unless="D"),
     Rule("password", "K 4", rf"K{_NEAR}{{0,7}}{_SECRET}|{_SECRET}i{_NEAR}{{0,4}}K"),
     Rule("password", "k 1", rf"k{_NEAR}{{0,3}}\d{{3,4}}{_END}"),
-    Rule("password", "W", rf"W(?:{_NEAR}{{0,6}}[:io])?{_IS}{{0,3}}(?:m|w?[@$*]?\d{{3}}|w@)"),
+    Rule("password", "W", rf"W(?<!/W(?=\d))(?:{_NEAR}{{0,6}}[:io])?{_IS}{{0,3}}(?:m|w?[@$*]?\d{{3}}|w@)"),
     Rule("password", "W 4m", rf"(?:m|\d{{4}})i{_NEAR}{{0,4}}W"),
     Rule("password", "W", rf"W(?:{_NEAR}{{0,4}}i)?:-?w|W(?:s{_NEAR}{{1,3}})?iw(?:[!;\n]|$)"),
     Rule("password", "p 4m", rf"p[:i]{{1,2}}(?:m|{_SECRET})"),
     # A number that starts with 0 or +, or follows "call", is a phone number, and one in ten of those passes Luhn.
     Rule("card", "#", rf"(?=[1-9])(?<![\d+P])(?<!P[:o])(?:{_CARD})", is_card),
     # No phone number is this long. The lookahead lets a card start at any group of a longer row of numbers.
-    Rule("card", "#", r"(?<!\d)(?=([1-9]\d{14,18}|[1-9]\d{3}(?:[-. ]\d{4}){3})(?!\d))", is_card),
+    Rule("card", ">", r"(?<!\d)(?=([1-9]\d{14,18}|[1-9]\d{3}(?:[-. ]\d{4}){3})(?!\d))", is_card),
     Rule("card", "Q #", r"Q[^\d!P]{0,6}(\d(?:[-. ]?\d){11,18})(?!\d)", is_card),
     Rule("identifier", "G 4m", r"G[^\d!PX$]{0,4}(?:m|\d(?:[-. ]?\d){5})"),
-    Rule("identifier", "9", rf"{_START}(?!000|666|9)\d{{3}}-(?!00)\d\d-(?!0000)\d{{4}}{_END}"),
+    Rule("identifier", "9 -", rf"{_START}(?!000|666|9)\d{{3}}-(?!00)\d\d-(?!0000)\d{{4}}{_END}"),
     Rule("identifier", "#", rf"{_START}[2-9]\d{{3}} \d{{4}} \d{{4}}(?! ?\d)", is_aadhaar),
-    Rule("identifier", "#", r"(?<!\d)[1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dx]", is_chinese_identifier),
+    Rule("identifier", ">", r"(?<!\d)[1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dx]", is_chinese_identifier),
     # India's PAN, the UK's national insurance number, Singapore's NRIC.
     Rule("identifier", "&", r"\b(?:[A-Z]{3}[PCHF][A-Z]\d{4}[A-Z]|[A-Z]{2}\d{6}[A-D]|[STFG]\d{7}[A-Z])\b", raw=True),
     Rule("account", "= 4m", r"\b[A-Za-z]{2}\d\d(?: ?[A-Za-z\d]{4}){2,7}(?: ?[A-Za-z\d]{1,3})?\b", is_iban, raw=True),

@@ -23,11 +23,12 @@ Codes = NDArray[np.uint16]
 Trie = NDArray[np.int16]
 
 #: What a text can be marked with: its symbols, and these facts. `1`, `4`, `7` and `9` say that a number has at least
-#: so many digits, `#` twelve; `&` is a word shaped like an identifier, and `=` one that starts like an IBAN.
-MARKS = string.ascii_letters + "$@:/1479#&="
+#: so many digits, `#` twelve and `>` fifteen; `&` is a word shaped like an identifier, and `=` one that starts
+#: like an IBAN. Each is a bit of a signed 64-bit word, which leaves no room for `Z`.
+MARKS = string.ascii_letters.replace("Z", "") + "$@:-1479#>&="
 _BITS = np.zeros(128, np.int64)
 _BITS[list(MARKS.encode())] = 1 << np.arange(len(MARKS))
-_ONE, _FOUR, _SEVEN, _NINE, _TWELVE, _IDENTIFIER, _IBAN = (int(_BITS[ord(mark)]) for mark in "1479#&=")
+_ONE, _FOUR, _SEVEN, _NINE, _TWELVE, _FIFTEEN, _IDENTIFIER, _IBAN = (int(_BITS[ord(mark)]) for mark in "1479#>&=")
 
 # Characters are folded to ASCII where they can be. From _FOREIGN up are the other letters that the word list uses.
 _HIDDEN, _SPACE, _LETTER, _IDEOGRAPH, _FOREIGN = 0, 32, 128, 129, 130
@@ -199,7 +200,7 @@ def _sketch(text: Codes, end: int, kinds: Bytes, trie: Trie, out: Bytes, size: i
             digits *= _IS_JOINER[symbol]
         at = after
     marks |= _ONE * (longest >= 1) | _FOUR * (longest >= 4) | _SEVEN * (longest >= 7)
-    return size, marks | _NINE * (longest >= 9) | _TWELVE * (longest >= 12)
+    return size, marks | _NINE * (longest >= 9) | _TWELVE * (longest >= 12) | _FIFTEEN * (longest >= 15)
 
 
 @njit(cache=True)

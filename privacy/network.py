@@ -49,7 +49,7 @@ def from_policy(weights: Floats, severities: Sequence[float]) -> Network:
 
 
 def train(weights: Floats, found: Found, targets: Floats, seed: int = 0) -> Network:
-    """Back-propagation of squared error through sigmoid units, until the mean squared error is on target."""
+    """Back-propagation of squared error through sigmoid units, until its root mean is on target."""
     random, inputs = np.random.default_rng(seed), _inputs(weights, found)
     hidden, output = random.normal(size=(len(GROUPS) + 1, HIDDEN_UNITS)), random.normal(size=HIDDEN_UNITS + 1)
     hidden_step, output_step = np.zeros_like(hidden), np.zeros_like(output)
@@ -60,7 +60,7 @@ def train(weights: Floats, found: Found, targets: Floats, seed: int = 0) -> Netw
             hidden_step = MOMENTUM * hidden_step - RATE * hidden_slope
             output_step = MOMENTUM * output_step - RATE * output_slope
             hidden, output = hidden + hidden_step, output + output_step
-        if np.mean((forward(inputs[order], hidden, output)[1] - targets[order]) ** 2) <= TARGET_ERROR:
+        if np.sqrt(np.mean((forward(inputs[order], hidden, output)[1] - targets[order]) ** 2)) <= TARGET_ERROR:
             break
     named = dict(zip(NAMES, weights.round(6).tolist(), strict=True))
     return Network(weights=named, hidden=hidden.round(6).tolist(), output=output.round(6).tolist())

@@ -1,9 +1,12 @@
 """`hushfilter campaigns` on a file of baskets: frequent itemsets and association rules."""
 
+import re
+import unicodedata
 from argparse import Namespace
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import count
 from typing import Any
 
@@ -26,6 +29,8 @@ MAX_PURCHASES = 50_000_000
 MAX_BITS = 1 << 32
 RELAXATION = 0.7
 SHOWN = 20
+#: Excel's hint of the separator, and the fence of a table that was pasted from Markdown.
+_NO_BASKET = re.compile(r"sep=.?|```\w*")
 
 
 def run(arguments: Namespace) -> None:
@@ -76,15 +81,22 @@ def _json_baskets(source: Source) -> Iterator[list[list[str]]]:
         yield rows
 
 
+@lru_cache(maxsize=1 << 16)
+def _item(cell: str) -> str:
+    """One spelling for what looks the same."""
+    return " ".join(unicodedata.normalize("NFC", cell).split())
+
+
 def _columns(source: Source, sheet: str | None, support: float) -> tuple[list[str], Columns]:
     """The items that are in at least this share of the baskets, in the order of their names."""
     numbers: dict[str, int] = defaultdict(count().__next__)
     items, sizes = array("q"), array("q")
     for rows in _baskets(source, sheet):
         for row in rows:
-            basket = set(map(str.strip, row)) - {""}
-            items.extend(map(numbers.__getitem__, basket))
-            sizes.append(len(basket))
+            basket = set(map(_item, row)) - {""}
+            if len(basket) != 1 or not _NO_BASKET.fullmatch(min(basket)):
+                items.extend(map(numbers.__getitem__, basket))
+                sizes.append(len(basket))
         if len(items) > MAX_PURCHASES:
             raise source.error(None, f"its baskets hold more than the limit of {MAX_PURCHASES:,} items")
     if not items:

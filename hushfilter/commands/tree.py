@@ -94,7 +94,9 @@ def _accuracy(tree: Tree, table: Table, arguments: Namespace) -> float:
 
 
 def _schema_of(sheet: Sheet, arguments: Namespace) -> Table:
-    label = sheet.find(arguments.label_column, _LABELS) or sheet.names[-1]
+    if (label := sheet.find(arguments.label_column, _LABELS)) is None:
+        label = sheet.names[-1]
+        logger.warning("the last column, %r, is taken as the class; --label-column names another", label)
     for line, row in zip(sheet.lines, sheet.rows, strict=True):
         if plain(row.get(label)) == "":
             raise HushfilterError(f"{arguments.file}, line {line}: no class in {label!r}; see --label-column")
@@ -111,8 +113,6 @@ def _schema_of(sheet: Sheet, arguments: Namespace) -> Table:
     try:
         table = msgspec.convert({"label": label, "columns": columns}, Table)
     except msgspec.ValidationError as error:
-        raise HushfilterError(
-            f"{arguments.file} is no table of categories with classes in {label!r}: {error}"
-        ) from None
+        raise HushfilterError(f"{arguments.file} gives no tree for the column {label!r}: {error}") from None
     logger.warning("epsilon does not cover the values and bins, which come from the file; --schema gives public ones")
     return table

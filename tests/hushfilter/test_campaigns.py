@@ -62,7 +62,7 @@ def test_another_vocabulary_serves_another_language(cli, tmp_path):
     ("text", "flags"),
     [
         ("1 2 3\n2 1 1 \n\n1\n4\n", ""),
-        ("1,2,3\r\n2,1,\r\n1,,\r\n4,,\r\n", "--baskets"),
+        ("sep=,\r\n1,2,3\r\n2,1,\r\n1,,\r\n4,,\r\n", "--baskets"),
         ('"1"; 2; 3\n2; 1\n1\n4', "--baskets"),
         ('["1", 2, 3]\n[2, 1]\n[1]\n[4]\n', "--baskets"),
     ],
@@ -82,8 +82,9 @@ def test_baskets_give_itemsets_and_rules(cli, tmp_path, text, flags):
 
 
 def test_named_items_keep_their_spaces_and_lose_their_escapes(cli, tmp_path):
-    (tmp_path / "baskets.csv").write_text("whole milk,rye bread\nwhole milk\nwhole milk,tea\x1b[2J\n")
+    (tmp_path / "baskets.csv").write_text("whole milk,rye bread\nwhole\xa0milk\nwhole milk,tea\x1b[2J\n")
     out = cli("campaigns baskets.csv --baskets").out
+    assert "100.00%  whole milk" in out
     assert "rye bread -> whole milk" in out
     assert "\x1b" not in out
 
