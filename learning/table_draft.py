@@ -7,7 +7,7 @@ import numpy as np
 
 from hushfilter.learning.table import Value, Values, plain
 from hushfilter.schemas.errors import HushfilterError
-from hushfilter.schemas.profile import MAX_COLUMNS
+from hushfilter.schemas.profile import MAX_COLUMNS, MAX_TERM_CHARACTERS
 
 BINS = 5
 #: A column of numbers with no more different values than this is taken as categories.
@@ -49,7 +49,7 @@ class Draft:
             return {"name": name, "bins": _edges(values), **fields}
         # Of `red` and `Red`, the commoner spelling stands for both.
         spellings = {plain(text): text for text in sorted(values, key=values.__getitem__)}
-        if not 0 < len(spellings) <= MAX_CATEGORIES:
+        if not 0 < len(spellings) <= MAX_CATEGORIES or max(map(len, values)) > MAX_TERM_CHARACTERS:
             return None
         return {"name": name, "values": sorted(spellings.values()), **fields}
 

@@ -15,8 +15,9 @@ MAX_VALUES = 20_000
 MAX_TABLE_COUNTS = 1 << 18
 #: With it, a profile fits in one Kafka record.
 MAX_PROFILE_BYTES = 400_000
+MAX_TERM_CHARACTERS = 100
 
-Term = Annotated[str, Meta(min_length=1, max_length=100)]
+Term = Annotated[str, Meta(min_length=1, max_length=MAX_TERM_CHARACTERS)]
 
 
 class Words(Struct, frozen=True, forbid_unknown_fields=True, tag="words", tag_field="kind"):

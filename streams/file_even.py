@@ -46,13 +46,12 @@ def split_even(line: int, block: str, separator: str, *, quoted: bool) -> tuple[
     if _CUT in raw:
         return None
     data = np.frombuffer(raw, np.uint8)
-    marks = np.flatnonzero((data == ord(separator)) | (data == _NEWLINE))
-    newlines = marks[data[marks] == _NEWLINE]
-    if quoted:
-        quotes = np.flatnonzero(data == _QUOTE)
-        if not _drop_quotes(data, quotes, ord(separator)):
-            return None
-        marks = marks[quotes.searchsorted(marks) & 1 == 0]
+    marks = np.flatnonzero((data == ord(separator)) | (data == _NEWLINE) | (data == _QUOTE))
+    kinds = data[marks]
+    newlines, is_quote = marks[kinds == _NEWLINE], kinds == _QUOTE
+    if quoted and not _drop_quotes(data, marks[is_quote], ord(separator)):
+        return None
+    marks = marks[~(is_quote | (np.logical_xor.accumulate(is_quote) & quoted))]
     lasts = np.flatnonzero(data[marks] == _NEWLINE)
     width = int(lasts[0]) + 1
     if (np.diff(lasts) != width).any():

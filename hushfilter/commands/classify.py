@@ -4,19 +4,36 @@ import gc
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from hushfilter.schemas.errors import HushfilterError
+
+#: Where SciPy is installed, numba imports this to see whether it could multiply matrices.
+_SCIPY_BLAS = "scipy.linalg.cython_blas"
 
 
 def run(arguments: Namespace) -> None:
     if arguments.json and arguments.format not in (None, "jsonl"):
         raise HushfilterError(f"--json cannot go with --format {arguments.format}")
-    # Loading the libraries is a third of the time for a million rows, so these come before it. Nothing here multiplies
-    # matrices, yet idle BLAS threads spin. Rows hold no cycles, yet the collector would search them often.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(500_000)
-    from hushfilter.commands.verdicts import write_verdicts
+    form = arguments.format or ("text" if sys.stdout.isatty() and not arguments.json else "jsonl")
+    with _lean_process():
+        from hushfilter.commands.verdicts import write_verdicts
 
-    write_verdicts(arguments, arguments.format or ("text" if sys.stdout.isatty() and not arguments.json else "jsonl"))
-    # Python would search once more as it exits.
-    gc.freeze()
+        write_verdicts(arguments, form)
+
+
+@contextmanager
+def _lean_process() -> Iterator[None]:
+    """Loading the libraries is a third of the time for a million rows, and much of that is never needed."""
+    # Nothing here multiplies matrices, yet idle BLAS threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.modules.setdefault(_SCIPY_BLAS, None)  # type: ignore[arg-type]
+    # Rows hold no cycles, yet the collector would search them often, and everything once more on exit.
+    gc.set_threshold(500_000)
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if not sys.modules[_SCIPY_BLAS]:
+            del sys.modules[_SCIPY_BLAS]

@@ -29,13 +29,17 @@ def run(arguments: Namespace) -> None:
     ):
         for _, rows in named_rows(source, None, columns, labelled=True):
             draft.add(rows)
+    if not draft.rows:
+        raise HushfilterError(f"{arguments.file} holds no rows")
     label = _label(draft.names, columns.label)
     drafted = []
     for name in draft.names:
         if fold(name) != "id" and (column := draft.column(name, is_label=name == label)):
             drafted.append(column)
         else:
-            log.warning("the column %r is left out: it is empty, an id, or has over %d values", name, MAX_CATEGORIES)
+            log.warning(
+                "the column %r is left out: it is empty, an id, prose, or has over %d values", name, MAX_CATEGORIES
+            )
     try:
         msgspec.convert({"label": label, "columns": drafted}, Table)
     except msgspec.ValidationError as error:
