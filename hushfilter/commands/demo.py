@@ -10,6 +10,7 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,7 @@ from hushfilter.commands.trial import make_trial
 from hushfilter.learning.counts import Counts
 from hushfilter.learning.evaluation import Quality, quality
 from hushfilter.learning.features import WORDS
+from hushfilter.privacy.degree import withheld
 from hushfilter.privacy.local import check_size
 from hushfilter.schemas.errors import HushfilterError
 from hushfilter.schemas.federation import Schedule
@@ -65,6 +67,8 @@ class Result(Struct):
     f1: float
     #: Whether the pooled counts equal those of training in one place. With noise they should not.
     equals_central_training: bool
+    #: Labelled messages that hold a code or a card number, which their carrier learns but does not share.
+    withheld: int
     campaign: Capture | None
     carriers: list[Comparison]
 
@@ -116,6 +120,8 @@ async def _play(script: Script, live: Live, narrator: Narrator) -> Result:
     called = [[verdict.spam for verdict in verdicts] for verdicts in answers]
     alone = [Classifier(Model(About(WORDS.digest), counts.astype(np.float64))) for counts in own]
     pooled = live.aggregator.pool.model
+    labelled = [example for hands in script.rounds for hand in hands for example in hand]
+    shared = list(compress(labelled, ~withheld(_columns(labelled)[0])))
     return Result(
         source=script.source,
         guarantee=str(pooled.about.guarantee),
@@ -123,7 +129,8 @@ async def _play(script: Script, live: Live, narrator: Narrator) -> Result:
         messages=len(texts) * len(answers),
         verdicts=sum(verdict.model is not None for verdicts in answers for verdict in verdicts),
         f1=quality(np.tile(spam, len(called)), np.concatenate(called)).f1,
-        equals_central_training=np.array_equal(pooled.counts, np.sum(own, axis=0)),
+        equals_central_training=np.array_equal(pooled.counts, count_texts(*_columns(shared))),
+        withheld=len(labelled) - len(shared),
         campaign=capture,
         carriers=[
             Comparison(carrier.name, carrier.labels, quality(spam, solo.score(texts) > 0), quality(spam, calls))
@@ -143,8 +150,10 @@ def _show(result: Result) -> None:
     console.print("", table, "", sep="\n")
     mean_alone = np.mean([each.alone.f1 for each in result.carriers])
     console.print(f"Spam F1: {mean_alone:.3f} alone, {result.f1:.3f} joint ({result.guarantee}).", soft_wrap=True)
+    if result.withheld:
+        console.print(f"Kept out of the pool, as they hold a code or the like: {result.withheld:,} labels.")
     if result.equals_central_training:
-        console.print("The pooled counts equal those of training in one place, bit for bit.")
+        console.print("The pooled counts equal training on the shared labels in one place, bit for bit.")
 
 
 def _report(result: Result, arguments: Namespace) -> None:
