@@ -11,13 +11,13 @@ from pathlib import Path
 import msgspec
 import numpy as np
 from msgspec.structs import replace
-from prometheus_client.core import Metric
+from prometheus_client import Metric
 
 from hushfilter.agents.agent import Post
 from hushfilter.agents.runner import RETRY_SECONDS, WAIT_SECONDS, Runner
 from hushfilter.agents.screen import Screen
 from hushfilter.agents.smpp_gate import Gate
-from hushfilter.agents.smpp_metrics import proxy_metrics
+from hushfilter.agents.smpp_metrics import of_gate, of_hub, of_outbox
 from hushfilter.agents.web import server_context
 from hushfilter.learning.classifier import Classifier
 from hushfilter.learning.profiles import spec_of
@@ -56,12 +56,12 @@ class Proxy(Screen):
         self.outbox: deque[bytes] = deque(maxlen=MAX_QUEUED_VERDICTS)
         self.dropped = 0
         self.gate = Gate(self, smpp, self._publish)
-        self.hub = Hub(smpp, self.gate, smpp.centre_tls and client_context(smpp.centre_tls, folder))
+        self.hub = Hub(smpp, self.gate, client_context(smpp.centre_tls, folder) if smpp.centre_tls else None)
         self._context = server_context(folder, smpp.cert_file, smpp.key_file)
         self.duties = (self._post_verdicts,)
 
     def metrics(self) -> Iterable[Metric]:
-        return proxy_metrics(self.hub, self.gate, queued=len(self.outbox), dropped=self.dropped)
+        return [*of_hub(self.hub), *of_gate(self.gate), *of_outbox(len(self.outbox), self.dropped)]
 
     @asynccontextmanager
     async def listening(self) -> AsyncIterator[int]:

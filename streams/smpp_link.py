@@ -11,6 +11,8 @@ from hushfilter.streams.smpp_pdu import cut
 TURN_PDUS = 128
 #: Reading stops long before this. Only a peer that provokes refusals and never reads them can reach it.
 MAX_UNSENT_BYTES = 2 << 20
+#: Writes wait for the loop's next turn unless they reach this, since a turn may read megabytes.
+WRITE_BYTES = 32 << 10
 MAX_UNANSWERED = 10_000
 
 #: Why a link is not being read.
@@ -60,7 +62,7 @@ class Link(asyncio.Protocol):
         self.lockstep = False
         self.latest: Ticket | None = None
         self.held_bytes = 0
-        self._buffer, self._unsent = bytearray(), list[bytes]()
+        self._buffer, self._unsent = bytearray(), bytearray()
         self._halts: set[Reason] = set()
         self._loop = asyncio.get_running_loop()
         self._partial_since: float | None = None
@@ -130,14 +132,16 @@ class Link(asyncio.Protocol):
     def send(self, pdu: bytes) -> None:
         if not self._unsent:
             self._loop.call_soon(self._flush)
-        self._unsent.append(pdu)
+        self._unsent += pdu
+        if len(self._unsent) >= WRITE_BYTES:
+            self._flush()
 
     def _flush(self) -> None:
         if self.transport is None and not self.ended:
             return
-        unsent, self._unsent = self._unsent, []
+        unsent, self._unsent = self._unsent, bytearray()
         if unsent and self.transport is not None and not self.transport.is_closing():
-            self.transport.write(b"".join(unsent))
+            self.transport.write(unsent)
             if self.transport.get_write_buffer_size() > MAX_UNSENT_BYTES:
                 self.transport.abort()
 
