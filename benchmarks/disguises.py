@@ -90,6 +90,7 @@ KINDS: dict[str, Disguise] = {
     "leetspeak": words(lambda word, _: word.translate(LEET), shortest=1),
     "leetspeak in some words": words(lambda word, _: word.translate(LEET), 0.3),
     "heavy leetspeak": whole(lambda text: text.translate(HEAVY_LEET)),
+    "capital I for l": whole(lambda text: text.replace("l", "I")),
     "masked dots": whole(lambda text: re.sub(r"(?<=\w)\.(?=\w)", "[.]", text)),
     "spoken dots": whole(lambda text: re.sub(r"(?<=\w)\.(?=[a-z])", " dot ", text)),
     "spaced digits": whole(lambda text: re.sub(r"(?<=\d)(?=\d)", " ", text)),

@@ -13,8 +13,8 @@ TABLE_FILE = Path(__file__).with_name("unicode.npz")
 #: Higher code points are tags, selectors, private or unassigned. They all read as the last entry, which is hidden.
 TABLE_SIZE = 1 << 18
 
-#: What is hashed: the code point without case, style or Latin accent. Every digit has the code of 0, and l has that
-#: of i, since 1 and I stand in for both. A ligature has up to three letter numbers here (a is 1), five bits each.
+#: What is hashed: the code point without case, style or Latin accent. Every digit has the code of 0.
+#: A ligature has up to three letter numbers here (a is 1), five bits each.
 CODE = TABLE_SIZE - 1
 #: With LOOKALIKE or LEET, the number of the Latin letter that the glyph may stand for.
 TWIN_SHIFT = 18

@@ -86,7 +86,7 @@ def _glyph(char: str) -> int:
 
 
 def _latin(letter: str, upper: bool) -> int:
-    return g.LETTER | g.LATIN | g.SOLID | (g.UPPER if upper else 0) | ord(letter.replace("l", "i"))
+    return g.LETTER | g.LATIN | g.SOLID | (g.UPPER if upper else 0) | ord(letter)
 
 
 def _ligature(letters: str) -> int:

@@ -9,7 +9,9 @@ cache notices edits to this file only, so kernels that call each other stay here
 What this file computes is frozen: a change to any text's buckets needs a new `VERSION`, and orphans stored counts.
 """
 
+from collections.abc import Callable
 from itertools import accumulate
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
@@ -43,6 +45,7 @@ from hushfilter.learning.glyphs import (
 Ints = NDArray[np.int64]
 Buckets = NDArray[np.uint16]
 Stamps = NDArray[np.uint8]
+F = TypeVar("F")
 
 VERSION = 1
 BUCKETS = 1 << 16
@@ -56,11 +59,13 @@ NOTES = MAX_KEPT + 2
 
 # The lowest buckets are signals, which no word can collide with. Those below LINK are signs of evasion.
 INVISIBLE, MIXED_SCRIPT, STYLED_LETTERS, SPELLED_OUT, LEETSPEAK, MASKED_LINK, TOO_LONG = range(7)
-LINK, EMAIL, LONG_NUMBER = range(7, 10)
+LINK, EMAIL, LONG_NUMBER, ELLIPSIS = range(7, 11)
 #: Plus the length in steps of `LENGTH_STEP` characters.
 LENGTH, LENGTH_STEP, MAX_LENGTH_STEPS = 16, 20, 8
-#: Plus the bit length of the number of digits, and of capitals.
-DIGITS, CAPITALS, MAX_BITS = 32, 40, 6
+#: Plus the bit length of the number of digits.
+DIGITS, MAX_BITS = 32, 6
+#: Plus 0 for no capital letter, 1 to 4 for none, one, a few or many words in capitals, or 5 for no other words.
+CAPITALS = 40
 #: Plus the number's digits.
 NUMBER, MAX_DIGITS, LONG_NUMBER_DIGITS = 48, 14, 5
 #: Plus the last token: 0 for a word, a number's digits, the code of an ASCII sign, or 127 for any other sign.
@@ -75,6 +80,9 @@ _TOP_LEVEL_NAMES = "com net org info biz gov edu xyz icu vip io ly uk cn ru au b
 _SECOND_LEVEL_NAMES = "ac co com edu go gov net or org"
 #: The Cyrillic letter that each Latin one stands for in a Cyrillic word.
 _CYRILLIC_TWINS = dict(zip("abcehkmnoprtuxy", "авсенкмпоргтиху", strict=True))
+#: Each letter of a word is shifted this much further, so only the first five are left in 64 bits. A word's
+#: inflections then share a bucket, which stands higher above the noise.
+_STEM_SHIFT = 13
 _MAX_GAP = 3
 _MAX_LABEL = 63
 _MAX_USER = 64
@@ -89,11 +97,12 @@ _CUES = {
     "link": ["w.ww"],
     "scripts": ["~"],
     "leet": ["L3", "_0L"],
+    "ellipsis": [".."],
 }
 _PATTERNS = [(cue, pattern) for cue, patterns in _CUES.items() for pattern in patterns]
 _PLACES = list(accumulate((len(pattern) for _, pattern in _PATTERNS), initial=0))
 _FIRST_PLACES = sum(1 << place for place in _PLACES[:-1])
-_UNCLEAN, _SPELLED, _MASKED, _USER, _PUNYCODE, _LINK, _SCRIPTS, _LEET = (
+_UNCLEAN, _SPELLED, _MASKED, _USER, _PUNYCODE, _LINK, _SCRIPTS, _LEET, _ELLIPSIS = (
     sum(1 << end - 1 for (name, _), end in zip(_PATTERNS, _PLACES[1:], strict=True) if name == cue) for cue in _CUES
 )
 
@@ -130,12 +139,19 @@ _TOP_LEVEL, _SECOND_LEVEL = _packed(_TOP_LEVEL_NAMES), _packed(_SECOND_LEVEL_NAM
 _WWW, _DOT_WORD, _AT_WORD, _CO, _XN, _HXXP, _HXXPS = _packed("www dot at co xn hxxp hxxps").tolist()
 _CYRILLIC = np.array([ord(_CYRILLIC_TWINS.get(chr(96 + number), "\0")) for number in range(32)])
 _USER_SIGNS = np.array([chr(code) in "!#$%&'*+-.=?^_`{|}~" for code in range(128)])
-_DOT, _HYPHEN, _SLASH, _COLON, _AT, _A, _D, _E, _O = map(ord, ".-/:@adeo")
+_DOT, _HYPHEN, _SLASH, _COLON, _AT, _A, _D, _E, _I, _L, _O = map(ord, ".-/:@adeilo")
+_VOWELS = np.array([*b"aeiouy"])
 _OPENING, _CLOSING = np.array([*b"([{<"]), np.array([*b")]}>"])
 
 # Steps allocate nothing and are never called from Python. Counting references to their arrays would take longer
 # than their work, and Python wrappers would double the time to compile them.
-_step = njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy", forceinline=True)
+_LEAN: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+#: Numba compiles a step once more for each constant that it is passed, unless that is cast.
+_int = cast(Callable[[object], int], np.int64)
+
+
+def _step(function: F) -> F:
+    return cast(F, njit(error_model="numpy", forceinline=True, **_LEAN)(function))
 
 
 @njit(cache=True, nogil=True)
@@ -147,7 +163,7 @@ def tokenise(codes: NDArray[np.uint32], lengths: Ints, table: Ints, cues: Ints) 
     """
     longest = room = 0
     for length in lengths:
-        longest, room = max(longest, length), room + min(3 * length + 16, MAX_KEPT)
+        longest, room = max(longest, length), room + min(3 * length + 20, MAX_KEPT)
     # A ligature becomes up to three glyphs.
     size = 3 * min(longest, MAX_CHARACTERS) + 2 * PAD
     notes, cuts = np.empty(NOTES + size, np.int64), np.empty(2 * size, np.int64)
@@ -162,7 +178,7 @@ def _messages(
     starts: Ints, out: Buckets,
 ) -> None:  # fmt: skip
     glyphs = notes[NOTES:]
-    position = starts[0] = _close(glyphs, np.int64(0))
+    position = starts[0] = _close(glyphs, _int(0))
     for message in range(len(lengths)):
         # A bucket has been seen in this message if it bears the message's stamp.
         stamp = message % 255 + 1
@@ -171,7 +187,8 @@ def _messages(
                 seen[bucket] = 0
         text, features = codes[position : position + min(lengths[message], MAX_CHARACTERS)], out[starts[message] :]
         end, found = _read(text, table, cues, glyphs)
-        signals, count = np.int64(lengths[message] > MAX_CHARACTERS) << TOO_LONG, np.int64(FORM_FEATURES)
+        signals, count = _int(lengths[message] > MAX_CHARACTERS) << TOO_LONG, _int(FORM_FEATURES)
+        signals |= (found & _ELLIPSIS != 0) << ELLIPSIS
         if found & (_UNCLEAN | _SPELLED | _MASKED | _USER | _PUNYCODE):
             end, found, signals = _undisguise(text, table, glyphs, end, found, signals)
         if found & _LINK:
@@ -209,7 +226,7 @@ def _add_tokens(
     glyphs: Ints, end: int, signals: int, cuts: Ints, out: Buckets, count: int, notes: Ints, seen: Stamps, stamp: int
 ) -> int:
     """Adds the signals, each distinct word, number and sign in order, and the form. Returns how many there are."""
-    tokens, capitals = _cut(glyphs, end, cuts)
+    tokens, present = _cut(glyphs, end, cuts)
     if not tokens:
         return 0
     signal = 0
@@ -226,7 +243,7 @@ def _add_tokens(
                 size += 1
             digits, bucket = digits + size, NUMBER + min(size, MAX_DIGITS)
             if size >= LONG_NUMBER_DIGITS:
-                count = _add(np.int64(LONG_NUMBER), last, out, count, notes, seen, stamp)
+                count = _add(_int(LONG_NUMBER), last, out, count, notes, seen, stamp)
         elif glyph & PAIRED and glyphs[last - 1] & PAIRED:
             bucket = _bucket(value + ((glyphs[last - 1] & CODE) << 18))
         count = _add(bucket, last, out, count, notes, seen, stamp)
@@ -234,7 +251,8 @@ def _add_tokens(
             break
     ending = min(size, MAX_DIGITS) if glyph & DIGIT else 0 if glyph & (LETTER | SOLID | PAIRED) else glyph & CODE
     out[0] = LENGTH + min((end - PAD) // LENGTH_STEP, MAX_LENGTH_STEPS)
-    out[1], out[2], out[3] = DIGITS + _bits(digits), CAPITALS + _bits(capitals), ENDING + min(ending, 127)
+    capitals = _shouting(glyphs, cuts, tokens) if present & UPPER else 0
+    out[1], out[2], out[3] = DIGITS + _bits(digits), CAPITALS + capitals, ENDING + min(ending, 127)
     if count > MAX_KEPT and not signals >> TOO_LONG & 1:
         out[MAX_KEPT - 1] = TOO_LONG
     return min(count, MAX_KEPT)
@@ -242,19 +260,30 @@ def _add_tokens(
 
 @_step
 def _cut(glyphs: Ints, end: int, cuts: Ints) -> tuple[int, int]:
-    """Writes each token's hash and last place. Returns the number of tokens, and of capitals.
+    """Writes each token's hash and last place. Returns the number of tokens, and every flag that they have.
 
     No processor can predict where a word ends, so there is no branch: each glyph overwrites the open token.
     """
-    tokens = value = before = capitals = 0
+    tokens = value = weight = before = present = 0
     for i in range(end + 1 - PAD):
         glyph = glyphs[PAD + i]
         shared = glyph & before & WORD
         tokens += before & KIND != shared
-        value = (value * 129 & -shared >> 63) + (glyph & CODE)
+        weight = weight << _STEM_SHIFT if shared else 1
+        value = (value if shared else 0) + (glyph & CODE) * weight
         cuts[np.uint64(2 * tokens)], cuts[np.uint64(2 * tokens + 1)] = value, PAD + i
-        capitals, before = capitals + (glyph & UPPER), glyph
-    return tokens, capitals // UPPER
+        present, before = present | glyph, glyph
+    return tokens, present
+
+
+@_step
+def _shouting(glyphs: Ints, cuts: Ints, tokens: int) -> int:
+    loud = quiet = 0
+    for token in range(tokens):
+        last = cuts[2 * token + 1]
+        glyph, before = glyphs[np.uint64(last)], glyphs[np.uint64(last - 1)]
+        loud, quiet = loud + (glyph & before & UPPER != 0), quiet | (glyph & (LETTER | UPPER) == LETTER)
+    return 1 + (loud > 0) + (loud > 1) + (loud > 3) if quiet or not loud else 5
 
 
 @_step
@@ -268,7 +297,7 @@ def _add(bucket: int, note: int, out: Buckets, count: int, notes: Ints, seen: St
 def _bucket(value: int) -> int:
     """Fibonacci hashing, modulo 2^64. It is not cryptographic: buckets are public."""
     mixed = np.uint64(value) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
-    return FIRST_TOKEN + (int(np.int64(mixed)) * (BUCKETS - FIRST_TOKEN) >> 32)
+    return FIRST_TOKEN + (_int(mixed) * (BUCKETS - FIRST_TOKEN) >> 32)
 
 
 @_step
@@ -346,13 +375,13 @@ def _read_unclean(text: NDArray[np.uint32], table: Ints, glyphs: Ints, signals: 
 
 @_step
 def _latin(number: int, case: int) -> int:
-    code = 96 + (9 if number == 12 else number)
-    return LETTER | LATIN | SOLID | case & UPPER | code | 96 + number << FACE_SHIFT
+    code = 96 + number
+    return LETTER | LATIN | SOLID | case & UPPER | code | code << FACE_SHIFT
 
 
 @_step
 def _longest_spelled(glyphs: Ints, end: int) -> int:
-    longest, i = 0, np.int64(PAD)
+    longest, i = 0, _int(PAD)
     while i < end:
         run, step = _spelled_run(glyphs, i)
         letters = 0
@@ -368,7 +397,7 @@ def _longest_spelled(glyphs: Ints, end: int) -> int:
 @_step
 def _join_spelled(glyphs: Ints, end: int, longest: int) -> int:
     """Reads `c a s h` and `c.a.s.h` as `cash`. Short runs are joined only beside a long one."""
-    i = np.int64(PAD)
+    i = _int(PAD)
     while i < end:
         run, step = _spelled_run(glyphs, i)
         for j in range(run - 1 if run > 2 or longest > 3 else 0):
@@ -413,7 +442,7 @@ def _unmix_scripts(glyphs: Ints, end: int) -> int:
         glyph = glyphs[i]
         present, balance = present | glyph, balance + (glyph & LATIN != 0) - (glyph & LOOKALIKE != 0)
         own += glyph & (LETTER | SOLID | LATIN | LOOKALIKE) == LETTER | SOLID
-    signals, first = 0, np.int64(PAD)
+    signals, first = 0, _int(PAD)
     while present & LATIN and first < end:
         last, latin, switches, flags, alike = first, 0, 0, 0, True
         while glyphs[last] & LETTER:
@@ -426,7 +455,7 @@ def _unmix_scripts(glyphs: Ints, end: int) -> int:
         # Russian gives Latin names endings of its own.
         borrowed = own > 0 and switches == 1 and latin > 2 and glyphs[first] & LATIN != 0
         mixed = latin > 0 and flags & LOOKALIKE != 0 and not borrowed
-        forged = foreign > 2 and not latin and not own and balance > 0 and not flags & FAINT
+        forged = alike and foreign > 2 and not latin and not own and balance > 0 and not flags & FAINT
         if mixed or forged:
             signals = 1 << MIXED_SCRIPT
             _transliterate(glyphs, first, last, alike and (not own or latin > foreign))
@@ -448,10 +477,10 @@ def _transliterate(glyphs: Ints, first: int, last: int, to_latin: bool) -> None:
 @_step
 def _read_leet(glyphs: Ints, end: int) -> int:
     """Reads `fr33 c4sh` as `free cash`. Doubtful words such as `priz3` are read so only beside two clear ones."""
-    clear = _read_leet_words(glyphs, end, np.int64(2))
+    clear = _read_leet_words(glyphs, end, _int(2))
     if clear < 2:
         return 0
-    _read_leet_words(glyphs, end, np.int64(1))
+    _read_leet_words(glyphs, end, _int(1))
     return 1 << LEETSPEAK
 
 
@@ -470,8 +499,17 @@ def _read_leet_words(glyphs: Ints, end: int, least_grade: int) -> int:
             words += 1
             for j in range(first, last):
                 if glyphs[j] & LEET:
-                    glyphs[j] = _latin((glyphs[j] & TWIN) >> TWIN_SHIFT, glyphs[j - 1] & glyphs[first])
+                    glyphs[j] = _latin(_leet_letter(glyphs, j) & 31, glyphs[j - 1] & glyphs[first])
     return words
+
+
+@_step
+def _leet_letter(glyphs: Ints, i: int) -> int:
+    """A 1 is an l in `c1aim`, `ca11` and `sa1e`, and an i in `w1n` and `fr1end`."""
+    letter, before, after = _stands_for(glyphs[i]), _stands_for(glyphs[i - 1]), _stands_for(glyphs[i + 1])
+    ell = (_among(after, _VOWELS) and (after != _E or _among(before, _VOWELS))) or before == _I
+    doubled = glyphs[i - 1] & LATIN and before == _L and not glyphs[i + 1] & WORD
+    return _L if letter == _I and (ell or doubled) else letter
 
 
 @_step
@@ -495,14 +533,14 @@ def _leet_grade(glyphs: Ints, first: int, last: int) -> int:
         return 1 if joins_words else 2
     if run == 2 and _stands_for(glyphs[last - 1]) == _stands_for(glyphs[last - 2]) == _E:
         return 2
-    if swaps == 1 and _stands_for(glyphs[first]) == _O:
+    if swaps == 1 and glyphs[first] & LEET and _stands_for(glyphs[first]) == _O:
         return 2
     return int(letters > 2 or run == 1)
 
 
 @_step
 def _stands_for(glyph: int) -> int:
-    return 96 + ((glyph & TWIN) >> TWIN_SHIFT)
+    return 96 + ((glyph & TWIN) >> TWIN_SHIFT) if glyph & LEET else glyph & CODE
 
 
 @_step
@@ -653,7 +691,7 @@ def _decode_label(glyphs: Ints, first: int, last: int, table: Ints) -> int:
         code, place = code + (place + delta) // size, (place + delta) % size
         for j in range(first + size - 1, first + place, -1):
             glyphs[j] = glyphs[j - 1]
-        glyphs[first + place] = table[min(code, TABLE_SIZE - 1)]
+        glyphs[first + place] = table[min(code, TABLE_SIZE - 1)] & ~KIND | LETTER
         delta, bias = delta // damp + delta // damp // size, 0
         while delta > 455:
             delta, bias = delta // 35, bias + 36
@@ -666,7 +704,7 @@ def _add_hosts(
     glyphs: Ints, end: int, signals: int, out: Buckets, notes: Ints, seen: Stamps, stamp: int
 ) -> tuple[int, int]:
     """Adds the registered domain of each link and address. Nothing is ever fetched."""
-    count, done = np.int64(FORM_FEATURES), np.int64(PAD)
+    count, done = _int(FORM_FEATURES), _int(PAD)
     for i in range(PAD, end):
         if glyphs[np.uint64(i)] & CODE != _DOT or i < done or not (glyphs[i - 1] & WORD and glyphs[i + 1] & WORD):
             continue

@@ -62,7 +62,7 @@ class Exposure(NamedTuple):
 
 
 def exposure(messages: Messages, round_size: int, variance: float, rounds: int, rng: np.random.Generator) -> Exposure:
-    """Plays rounds of `round_size` random messages. Some of the rest are tested too, and the attacker knows the others."""
+    """Plays rounds of `round_size` random messages. Some others are tested too, and the attacker knows the rest."""
     entries, cells = np.unique(messages.cells, return_inverse=True)
     messages, size = messages._replace(cells=cells), len(messages.classes)
     tested = round_size + min(round_size, (size - round_size) // 2)

@@ -96,8 +96,9 @@ def _in_words(audit: Audit) -> list[str]:
     paragraphs = [
         f"Settings: {audit.guarantee}. {audit.carriers} carriers, {audit.round_size:,} messages a round, noise of "
         f"{audit.noise_sigma:.1f} (standard deviation) in each count.",
-        f"The test played {audit.rounds} rounds, drawn from {audit.messages:,} distinct messages of this file. In each, "
-        "an attacker who already holds a message, and knows what such traffic looks like, asks whether it was there.",
+        f"The test played {audit.rounds} rounds, drawn from {audit.messages:,} distinct messages of this file. "
+        "In each, an attacker who already holds a message, and knows what such traffic looks like, asks whether it "
+        "was there.",
         f"Wrongly accusing {audit.false_alarms:.0%} of other messages, a reader of the sum finds {audit.hits:.1%} "
         f"(± {2 * audit.standard_error:.1%}) of those that were there. Guessing finds {audit.false_alarms:.0%}.",
     ]

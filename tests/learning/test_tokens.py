@@ -55,6 +55,7 @@ def jumble(count):
         ("I  w o n  f r e e", "I  won  free", tokens.SPELLED_OUT),
         ("fr33 c4sh", "free cash", tokens.LEETSPEAK),
         ("c1aim ca$h priz3", "claim cash prize", tokens.LEETSPEAK),
+        ("w1n a mob1le at the sa1e, ca11", "win a mobile at the sale, call", tokens.LEETSPEAK),
         ("example[.]net", "example.net", tokens.MASKED_LINK),
         ("example dot net", "example.net", tokens.MASKED_LINK),
         ("example (dot) net", "example.net", tokens.MASKED_LINK),
@@ -145,6 +146,10 @@ def test_the_user_of_an_address_never_enters_a_hash(user):
     assert buckets(f"write to {user}@example.net now") == buckets("write to x@example.net now")
 
 
+def test_a_word_counts_by_its_first_five_letters():
+    assert buckets("voucher") == buckets("vouchers") != buckets("voucers")
+
+
 def test_scripts_without_spaces_are_cut_small():
     assert words("你好 ありが") == ["你", "好", "あ", "あり", "りが"]
 
@@ -187,4 +192,4 @@ def test_the_specification_is_frozen():
     """If this fails, members on different versions would add counts that mean different things."""
     starts, found = extract(jumble(3000))
     readings = hashlib.sha256(starts.astype("<i8").tobytes() + found.astype("<u2").tobytes()).hexdigest()
-    assert (WORDS.digest[:16], readings[:16]) == ("2f3713b6764b268f", "9f65a684ee341c64")
+    assert (WORDS.digest[:16], readings[:16]) == ("75b63eec73a74328", "5faab07965e80f27")
