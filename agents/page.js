@@ -48,12 +48,15 @@ function table(headings, rows) {
   return html("table", {}, row("th", headings), ...rows.map((cells) => row("td", cells)));
 }
 
-function bars(rows) {
-  const most = Math.max(...rows.map((row) => row.size)) || 1;
+/** With `centred`, a negative size grows to the left. */
+function bars(rows, centred = false) {
+  const most = Math.max(...rows.map((row) => Math.abs(row.size))) || 1;
   const cells = rows.flatMap(({ name, size, tone, text }) => {
     const bar = html("div", { class: tone });
-    bar.style.width = `${(100 * size) / most}%`;
-    return [html("div", {}, name), html("div", { class: "track" }, bar), html("div", {}, text)];
+    const length = ((centred ? 50 : 100) * size) / most;
+    bar.style.width = `${Math.abs(length)}%`;
+    if (centred) bar.style.marginLeft = `${50 + Math.min(0, length)}%`;
+    return [html("div", {}, name), html("div", { class: centred ? "track signed" : "track" }, bar), html("div", {}, text)];
   });
   return html("div", { class: "bars" }, ...cells);
 }
@@ -124,6 +127,15 @@ function recent({ rounds }) {
   return [rows.length ? table(["Round", "Result", "Members"], rows) : empty("No round has been settled yet.")];
 }
 
+/** Only a party sees fresh labels. A filter knows how each model fared at the gate. */
+function quality({ history: { fresh, gate } }, width) {
+  const [points, first, about] = fresh.length
+    ? [fresh, "in use", "Spam F1 on new labels, scored before they were learned."]
+    : [gate, "joint", "Spam F1, or a table's accuracy, cross-validated on own labels."];
+  const lines = [[first, "blue"], ["own labels alone", "soft"]];
+  return [html("p", {}, about), ...chart(width, points, lines, [0.9, 1], (value) => value.toFixed(3))];
+}
+
 function campaigns({ campaigns: found }) {
   if (!found) return [empty("None published: no miner has run, or this agent may not read its topic.")];
   const rows = found.signatures.map(({ words, support }) => ({
@@ -146,7 +158,7 @@ function calls({ labels }) {
     whole(false_alarm),
   ]);
   const { accepted, refused } = labels.decisions;
-  const note = `The gate accepted ${whole(accepted)} pooled models and refused ${whole(refused)}. In the round: `;
+  const note = `Pooled models: ${whole(accepted)} accepted, ${whole(refused)} refused. Standing: `;
   const scores = rows.length ? [table(["Model", "Precision", "Recall", "False alarms"], rows)] : [];
   return [...scores, html("p", {}, note, standing(labels.standing))];
 }
@@ -156,8 +168,6 @@ function levels({ labels }) {
   return [bars(labels.levels.map(row))];
 }
 
-const ACTION_LINES = Object.entries(TONES);
-const QUALITY_LINES = [["joint", "blue"], ["alone", "soft"]];
 const PARTS = {
   members: [(state) => state.rounds, members],
   recent: [(state) => state.rounds, recent],
@@ -167,12 +177,9 @@ const PARTS = {
   ],
   traffic: [
     (state) => state.traffic,
-    (state, width) => chart(width, rates(state.history.traffic), ACTION_LINES, [0, 1], brief),
+    (state, width) => chart(width, rates(state.history.traffic), Object.entries(TONES), [0, 1], (rate) => rate.toFixed(1)),
   ],
-  quality: [
-    (state) => state.traffic || state.labels,
-    (state, width) => chart(width, state.history.quality, QUALITY_LINES, [0.98, 1], (value) => value.toFixed(3)),
-  ],
+  quality: [(state) => state.traffic || state.labels, quality],
   campaigns: [(state) => !state.rounds, campaigns],
   calls: [(state) => state.labels, calls],
   levels: [(state) => state.labels && sum(state.labels.levels), levels],
@@ -194,13 +201,13 @@ function* tiles({ rounds, traffic, model, labels, now }) {
     yield ["Blocked", percent(traffic.actions.block, all), `${percent(traffic.actions.review, all)} sent to review`];
     yield ["Failed open", whole(traffic.failed_open), "allowed unscored"];
   }
-  if (labels) yield ["Labels", whole(labels.read), `${whole(labels.unshared)} unshared, joins at ${whole(labels.needed)}`];
+  if (labels) yield ["Labels", whole(labels.read), `${whole(labels.unshared)} unshared, ${labels.needed} to join`];
   if (model) yield ["Model age", age(now - model.report.built_ms / 1000), model.report.name];
 }
 
 function* notices({ started, traffic, model, labels }) {
   if (!started) yield ["warn", "Still reading the topics."];
-  if (traffic?.switched_off) yield ["bad", "The kill switch is off: every message is allowed."];
+  if (traffic?.switched_off) yield ["bad", "Filtering is switched off: every message is allowed."];
   if (traffic && !traffic.ready) yield ["warn", "There is no model yet, so every message is allowed."];
   if (traffic?.shadow) yield ["blue", "Shadow mode: every message is allowed, and verdicts say what would be done."];
   if (model?.pinned) yield ["blue", `Model ${model.report.name} is pinned.`];
@@ -264,8 +271,8 @@ function explanation({ action, shadow, score, rule, tokens, model }) {
     html("small", {}, RULES[rule] ?? rule),
   );
   if (!tokens?.length) return [summary];
-  const row = ([name, odds]) => ({ name, size: Math.abs(odds), tone: odds > 0 ? "bad" : "good", text: signed(odds) });
-  return [summary, bars(tokens.map(row)), html("p", {}, "The weightiest tokens, in log-odds: plus is towards spam.")];
+  const row = ([name, odds]) => ({ name, size: odds, tone: odds > 0 ? "bad" : "good", text: signed(odds) });
+  return [summary, bars(tokens.map(row), true), html("p", {}, "The weightiest tokens: ham to the left, spam right.")];
 }
 
 const form = document.querySelector("#try form");

@@ -8,23 +8,30 @@ from contextlib import asynccontextmanager
 from importlib.resources import files
 
 import msgspec
+import numpy as np
 from aiohttp import web
+from numpy.typing import NDArray
 
 from hushfilter.agents.aggregator import Aggregator
 from hushfilter.agents.filter import Filter
 from hushfilter.agents.metrics import Watched
 from hushfilter.agents.miner import Miner
 from hushfilter.agents.page_facts import Facts, actions, approval_of, campaigns, facts_of
+from hushfilter.agents.party import Party
 from hushfilter.agents.screen import Screen
 from hushfilter.agents.web import answer
 from hushfilter.schemas.errors import HushfilterError
+from hushfilter.schemas.model import HAM, SPAM
 from hushfilter.schemas.reports import Campaigns
 from hushfilter.schemas.topics import Topic
 from hushfilter.schemas.traffic import Message
 from hushfilter.streams.log import Log
 
 SAMPLE_SECONDS = 2
-KEPT_POINTS = 300
+#: How many points each chart keeps.
+POINTS = {"traffic": 91, "gate": 300, "fresh": 300, "pool": 300}
+#: A point of quality on fresh labels waits for so many that are spam.
+SPAM_A_POINT = 30
 CAMPAIGNS_SECONDS = 5
 
 ASSETS = {
@@ -64,7 +71,8 @@ class Page:
         self._published: Campaigns | None = None
         self._viewed = asyncio.Event()
         #: Each point is a time, then numbers.
-        self._history = {name: deque[tuple[float, ...]](maxlen=KEPT_POINTS) for name in ("traffic", "quality", "pool")}
+        self._history = {name: deque[tuple[float, ...]](maxlen=size) for name, size in POINTS.items()}
+        self._charted_calls: NDArray[np.int64] | int = 0
         self.routes = [_asset(path, *asset) for path, asset in ASSETS.items()]
         self.routes.append(web.get("/state.json", self._send_state))
 
@@ -82,19 +90,29 @@ class Page:
             await asyncio.wait(tasks)
 
     def sample(self, now: float) -> None:
-        traffic, quality, pool = self._history.values()
+        traffic, gate, _, pool = self._history.values()
         for agent in (each.runner.agent for each in self._agents):
             if isinstance(agent, Screen):
                 totals = actions(agent.judge)
                 traffic.append((now, totals["allow"], totals["review"], totals["block"]))
             if (approval := approval_of(agent)) and (report := approval.report).tested:
                 built = report.built_ms / 1000
-                if not quality or built > quality[-1][0]:
-                    quality.append((built, report.joint, report.alone))
+                if not gate or built > gate[-1][0]:
+                    gate.append((built, report.joint, report.alone))
+            if isinstance(agent, Party) and list(agent.learner.spec.classes) == ["ham", "spam"]:
+                self._sample_calls(now, np.stack([agent.learner.confusion[name] for name in ("latest", "alone")]))
             if isinstance(agent, Aggregator):
                 labels = max(0.0, float(agent.pool.model.counts[:, -1].sum()))
                 if not pool or labels != pool[-1][1]:
                     pool.append((now, labels))
+
+    def _sample_calls(self, now: float, calls: NDArray[np.int64]) -> None:
+        """Each model's spam F1 on the labels since the last point."""
+        new = calls - self._charted_calls
+        if new[0, SPAM].sum() >= SPAM_A_POINT:
+            hits, errors = new[:, SPAM, SPAM], new[:, SPAM, HAM] + new[:, HAM, SPAM]
+            self._history["fresh"].append((now, *(2 * hits / (2 * hits + errors)).tolist()))
+            self._charted_calls = calls
 
     def state(self) -> Facts:
         agents, found = [each.runner.agent for each in self._agents], self._miner.latest if self._miner else None

@@ -23,16 +23,18 @@ from hushfilter.schemas.topics import Topic
 from hushfilter.schemas.traffic import Message
 from hushfilter.streams.embedded import EmbeddedLog
 
-#: The defaults need 30,000 ham labels before the first block, and as many reports before the first campaign.
+#: The default budget needs 30,000 ham labels before the first block.
 POLICY = Policy(false_block_budget=0.005)
-MINING = Mining(preset="middle", share=0.2, window_reports=3000)
+MINING = Mining(share=0.1, window_reports=10_000)
 
-TICK_SECONDS = 0.25
-MESSAGES_A_TICK = 25
+TICK_SECONDS = 0.5
+MESSAGES_A_TICK = 125
+#: So many subscribers get each scam and report it.
+REPORTS_A_SCAM = 3
 ROUND_SECONDS = 10
-LABELS_A_ROUND = 100
+LABELS_A_ROUND = 250
 #: After this long one synthetic campaign ends and another begins.
-CAMPAIGN_SECONDS = 60
+CAMPAIGN_SECONDS = 45
 #: How many records the embedded log keeps. Masked vectors alone would fill gigabytes an hour.
 KEPT_RECORDS = {Topic.MESSAGES: 20_000, Topic.VERDICTS: 20_000, Topic.REPORTS: 20_000, Topic.DELTAS: 600}
 
@@ -41,11 +43,12 @@ Source = Callable[[int, int], list[Example]]
 
 
 def synthetic_source() -> Source:
+    """Each campaign moves on from carrier to carrier, starting with one that the script did not show there."""
     rng, started, names = random.Random(1), time.monotonic(), synthetic.CAMPAIGNS
 
     def draw(place: int, size: int) -> list[Example]:
-        first = 3 * place + int((time.monotonic() - started) / CAMPAIGN_SECONDS)
-        running = [names[(first + step) % len(names)] for step in range(3)]
+        first = 3 * place + 4 + int((time.monotonic() - started) / CAMPAIGN_SECONDS)
+        running = [names[(first + step) % len(names)] for step in (0, 1, 1)]
         return [(sms.text, sms.spam) for sms in synthetic.traffic(rng, size, running)]
 
     return draw
@@ -85,7 +88,7 @@ async def go_on(live: Live, source: Source) -> None:
 
 
 async def _keep_sending(carriers: Sequence[Carrier], source: Source) -> None:
-    """Subscribers report all spam, distorted as it would be on their phones."""
+    """Reports are distorted as they would be on subscribers' phones."""
     reporter, encode = Reporter(MINING.preset), msgspec.json.encode
     while True:
         for place, carrier in enumerate(carriers):
@@ -93,9 +96,9 @@ async def _keep_sending(carriers: Sequence[Carrier], source: Source) -> None:
             messages = [Message(id_, text) for id_, (text, _) in enumerate(examples, carrier.messages)]
             carrier.messages += len(messages)
             await carrier.log.send(Topic.MESSAGES, list(map(encode, messages)))
-            if reports := reporter.reports([text for text, spam in examples if spam]):
+            if reports := reporter.reports([text for text, spam in examples if spam] * REPORTS_A_SCAM):
                 await carrier.log.send(Topic.REPORTS, list(map(encode, reports)))
-        await asyncio.sleep(TICK_SECONDS)
+        await asyncio.sleep(TICK_SECONDS - time.monotonic() % TICK_SECONDS)
 
 
 async def _keep_labelling(live: Live, source: Source) -> None:

@@ -13,7 +13,6 @@ from hushfilter.agents.aggregator import Aggregator
 from hushfilter.agents.filter import Filter
 from hushfilter.agents.metrics import Watched
 from hushfilter.agents.party import Party
-from hushfilter.agents.runner import Runner
 from hushfilter.commands.miner import miner_runner
 from hushfilter.commands.serve import aggregator_runner, filter_runner, party_runner
 from hushfilter.privacy.vocabulary import english
