@@ -10,10 +10,14 @@ from hushfilter.learning.tokens import Buckets, Ints
 def feature_names(buckets: Buckets, notes: Ints) -> list[str]:
     """Takes what `tokenise` returned for one message."""
     glyphs = notes[tokens.NOTES :]
-    return [
-        f"[{_SIGNALS[bucket]}]" if bucket < tokens.FIRST_TOKEN else _token(glyphs, *divmod(int(note), 1 << 32))
-        for bucket, note in zip(buckets.tolist(), notes, strict=False)
-    ]
+    return [_name(bucket, glyphs, int(note)) for bucket, note in zip(buckets.tolist(), notes, strict=False)]
+
+
+def _name(bucket: int, glyphs: Ints, note: int) -> str:
+    if bucket < tokens.OPENING:
+        return f"[{_SIGNALS[bucket]}]"
+    token = _token(glyphs, *divmod(note, 1 << 32))
+    return f"[starts with {token}]" if bucket < tokens.FIRST_TOKEN else token
 
 
 def _token(glyphs: Ints, first: int, last: int) -> str:

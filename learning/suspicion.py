@@ -8,7 +8,7 @@ from hushfilter.learning.counts import Features, Floats
 from hushfilter.learning.tokens import FORM_FEATURES, LINK, Buckets, Ints
 
 #: A message is suspect if some passage of it weighs more than this.
-PASSAGE_LOG_ODDS = 9.0
+PASSAGE_LOG_ODDS = 10.0
 #: Innocent words inside a passage count for this much of their weight, since a spammer can scatter them at will.
 INNOCENT_SHARE = 0.5
 

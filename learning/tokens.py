@@ -70,9 +70,11 @@ CAPITALS = 40
 NUMBER, MAX_DIGITS, LONG_NUMBER_DIGITS = 48, 14, 5
 #: Plus the last token: 0 for a word, a number's digits, the code of an ASCII sign, or 127 for any other sign.
 ENDING = 128
-FIRST_TOKEN = 256
-#: A message's first features describe its form: length, digits, capitals and ending.
-FORM_FEATURES = 4
+#: Plus a hash of the first token.
+OPENING = 256
+FIRST_TOKEN = 4096
+#: A message's first features describe its form: length, digits, capitals, ending and opening.
+FORM_FEATURES = 5
 
 #: Endings that make a link without a scheme or a path, because they are not also everyday words.
 _TOP_LEVEL_NAMES = "com net org info biz gov edu xyz icu vip io ly uk cn ru au br fr jp kr nl nz pl tk vn za"
@@ -119,9 +121,9 @@ def cue_table(table: Ints) -> Ints:
         "~": table & LOOKALIKE != 0,
         "3": table & LEET != 0,
         "0": table & TWIN == (_O & 31) << TWIN_SHIFT,
-        "[": np.isin(codes, _OPENING),
-        "(": np.isin(codes, (0, *_OPENING)),
-        ")": np.isin(codes, (0, *_CLOSING)),
+        "[": np.isin(codes, _BRACKETS),
+        "(": np.isin(codes, (0, *_BRACKETS)),
+        ")": np.isin(codes, (0, *_END_BRACKETS)),
     }
     places, cues = "".join(pattern for _, pattern in _PATTERNS), np.zeros_like(table)
     for name in set(places):
@@ -141,7 +143,7 @@ _CYRILLIC = np.array([ord(_CYRILLIC_TWINS.get(chr(96 + number), "\0")) for numbe
 _USER_SIGNS = np.array([chr(code) in "!#$%&'*+-.=?^_`{|}~" for code in range(128)])
 _DOT, _HYPHEN, _SLASH, _COLON, _AT, _A, _D, _E, _I, _L, _O = map(ord, ".-/:@adeilo")
 _VOWELS = np.array([*b"aeiouy"])
-_OPENING, _CLOSING = np.array([*b"([{<"]), np.array([*b")]}>"])
+_BRACKETS, _END_BRACKETS = np.array([*b"([{<"]), np.array([*b")]}>"])
 
 # Steps allocate nothing and are never called from Python. Counting references to their arrays would take longer
 # than their work, and Python wrappers would double the time to compile them.
@@ -253,6 +255,7 @@ def _add_tokens(
     out[0] = LENGTH + min((end - PAD) // LENGTH_STEP, MAX_LENGTH_STEPS)
     capitals = _shouting(glyphs, cuts, tokens) if present & UPPER else 0
     out[1], out[2], out[3] = DIGITS + _bits(digits), CAPITALS + capitals, ENDING + min(ending, 127)
+    out[4], notes[4] = OPENING + _bucket(cuts[0]) % (FIRST_TOKEN - OPENING), cuts[1]
     if count > MAX_KEPT and not signals >> TOO_LONG & 1:
         out[MAX_KEPT - 1] = TOO_LONG
     return min(count, MAX_KEPT)
@@ -531,11 +534,12 @@ def _leet_grade(glyphs: Ints, first: int, last: int) -> int:
         # As in "meet@home" and "wait4you".
         joins_words = swaps == 1 and _stands_for(glyphs[inner]) == _A and first + 2 < inner < last - 3
         return 1 if joins_words else 2
-    if run == 2 and _stands_for(glyphs[last - 1]) == _stands_for(glyphs[last - 2]) == _E:
+    doubled = run == 2 and glyphs[last - 1] == glyphs[last - 2]
+    if doubled and _stands_for(glyphs[last - 1]) == _E:
         return 2
     if swaps == 1 and glyphs[first] & LEET and _stands_for(glyphs[first]) == _O:
         return 2
-    return int(letters > 2 or run == 1)
+    return int(letters > 2 or run == 1 or doubled)
 
 
 @_step
@@ -549,7 +553,7 @@ def _unmask_signs(glyphs: Ints, end: int) -> bool:
     changed = False
     for i in range(PAD, end):
         code = glyphs[i + 1] & CODE
-        promising = (code == _DOT) | (code == _D) | _among(code, _OPENING) | _among(glyphs[i] & CODE, _OPENING)
+        promising = (code == _DOT) | (code == _D) | _among(code, _BRACKETS) | _among(glyphs[i] & CODE, _BRACKETS)
         if promising & (glyphs[i - 1] & WORD != 0) & (glyphs[i] & WORD == 0):
             sign, after = _masked_sign(glyphs, i, _label(glyphs, i - 3, i) == _WWW)
             if sign:
@@ -563,12 +567,12 @@ def _masked_sign(glyphs: Ints, i: int, after_www: bool) -> tuple[int, int]:
     """The sign that is masked from `i` on, or 0; and where the next label starts."""
     spaced = glyphs[i] == 0
     i += spaced
-    bracketed = _among(glyphs[i] & CODE, _OPENING)
+    bracketed = _among(glyphs[i] & CODE, _BRACKETS)
     i += bracketed
     after = _word_end(glyphs, i) + (glyphs[i] & CODE == _DOT)
     word = _label(glyphs, i, after)
     sign = _DOT if glyphs[i] & CODE == _DOT or word == _DOT_WORD else _AT if bracketed and word == _AT_WORD else 0
-    if not sign or not (_among(glyphs[after] & CODE, _CLOSING) if bracketed else spaced and glyphs[after] == 0):
+    if not sign or not (_among(glyphs[after] & CODE, _END_BRACKETS) if bracketed else spaced and glyphs[after] == 0):
         return 0, 0
     after += 1 + (bracketed and glyphs[after + 1] == 0)
     last = _word_end(glyphs, after)

@@ -84,7 +84,7 @@ def test_a_message_raises_a_bounded_number_of_counts_by_one():
     features = WORDS.extract(["", "".join(map(chr, range(0x4E00, 0x4E80))) * 2, "hi hi"])
     counts = count(WORDS, features, [0, 1, 0])
     assert counts[:, -1].tolist() == [2, 1]
-    assert counts[:, :-1].sum(axis=1).tolist() == [5, WORDS.max_features]
+    assert counts[:, :-1].sum(axis=1).tolist() == [6, WORDS.max_features]
     assert counts[:, :-1].max() == 1
     assert np.array_equal(weighted_count(WORDS, features, [0, 1, 0], [0.5, 2, 0.5]), counts * [[0.5], [2]])
 
@@ -99,7 +99,7 @@ def test_quality_agrees_with_scikit_learn():
 
 @pytest.mark.parametrize(
     ("name", "seeds", "least"),
-    [("uci", 20, 0.975), ("super", 1, 0.986), ("india", 10, 0.991), ("indonesian", 10, 0.97), ("chinese", 10, 0.959)],
+    [("uci", 20, 0.975), ("super", 1, 0.986), ("india", 10, 0.991), ("indonesian", 10, 0.974), ("chinese", 10, 0.959)],
 )
 def test_one_setting_filters_every_corpus(name, seeds, least):
     corpus(FILES[name])
@@ -115,4 +115,4 @@ def test_spam_in_any_disguise_is_still_flagged():
 @pytest.mark.parametrize("name", FILES)
 def test_little_clean_ham_is_suspect(name):
     corpus(FILES[name])
-    assert disguises.clean_ham_suspected(0, name) < 0.01
+    assert np.mean([disguises.clean_ham_suspected(seed, name) for seed in range(1 if name == "super" else 10)]) < 0.01
