@@ -114,9 +114,7 @@ class UnfailingRunner(Runner[Proxy]):
     async def patiently(self, action: Callable[[], Awaitable[object]]) -> None:
         while True:
             try:
-                await super().patiently(action)
-                # The embedded log never waits, and would keep the senders waiting until every post was written.
-                return await asyncio.sleep(0)
+                return await super().patiently(action)
             except Exception as error:
                 self.retries += 1
                 cause = error if isinstance(error, HushfilterError) else type(error).__name__

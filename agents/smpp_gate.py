@@ -22,6 +22,7 @@ from typing import NamedTuple
 from hushfilter.agents.screen import Screen
 from hushfilter.agents.smpp_parts import Chain, Chains, Key
 from hushfilter.agents.tally import SECONDS, Tally
+from hushfilter.learning.policy import Rule
 from hushfilter.schemas.settings import Smpp
 from hushfilter.schemas.traffic import Message, Verdict
 from hushfilter.streams.smpp_link import Ticket
@@ -129,6 +130,8 @@ class Gate:
             for group in (*held, *(hearing.passages for hearing in self._docket), passages):
                 for passage in group:
                     passage.forward()
+                    if not passage.ticket.claimed:
+                        self._tell(self._screen.judge.let_through([0], Rule.ERROR)[0], passage.ticket, None)
             self._docket = []
 
     def _join(self, passage: Passage, now: float) -> Chain:

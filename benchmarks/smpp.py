@@ -178,6 +178,7 @@ async def throughput(direct: int, proxied: int, pid: int, size: int) -> dict:
         "proxied_per_cpu_second": round(size / (usage(pid)[0] - start)),
         "pdus_refused": sum(sender.refused for sender in senders),
         "resident_mb_by_tenth": memory,
+        "growth_mb_in_second_half": round(memory[-1] - memory[4], 1),
     }
 
 

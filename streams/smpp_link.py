@@ -22,10 +22,12 @@ Reason = Literal["connecting", "binding", "peer is full", "turn is over", "broke
 class Ticket:
     """What one message is called: by the proxy at first, then by the SMS centre if its answer gives an id."""
 
-    __slots__ = ("_then", "arrived", "closed", "id")
+    __slots__ = ("_then", "arrived", "claimed", "closed", "id")
 
     def __init__(self, id_: str, arrived: float) -> None:
         self.id, self.arrived, self.closed = id_, arrived, False
+        #: Whether a verdict will go out under this ticket's id.
+        self.claimed = False
         self._then: Callable[[str], None] | None = None
 
     def close(self, id_: str = "") -> None:
@@ -35,6 +37,7 @@ class Ticket:
             self._then = None
 
     def when_closed(self, then: Callable[[str], None]) -> None:
+        self.claimed = True
         if self.closed:
             then(self.id)
         else:

@@ -11,6 +11,7 @@ from hushfilter.commands.options import checked
 from hushfilter.commands.serve import expect, serve
 from hushfilter.schemas.settings import Smpp
 from hushfilter.streams.home import Home
+from hushfilter.streams.smpp_log import open_proxy_log
 from hushfilter.streams.store import Store
 
 OPTIONS = ("centre", "listen", "enforce", "block_status")
@@ -24,5 +25,5 @@ def run(arguments: Namespace) -> None:
     settings = replace(home.settings, smpp=checked(Smpp, **msgspec.to_builtins(home.settings.smpp) | given))
     # The filters' store, since that is where the kill switch is written while the log is down.
     proxy = Proxy(home.federation, settings, Store(home.state_path("filter")), home.folder)
-    runner = UnfailingRunner(proxy, own=home.log(shared=False))
+    runner = UnfailingRunner(proxy, own=open_proxy_log(home.cluster(shared=False), home.folder))
     serve("smpp", home, runner, arguments.port, services=[proxy.listening()], patient=True)

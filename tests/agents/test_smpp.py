@@ -337,6 +337,8 @@ def test_an_internal_error_lets_messages_through_and_quotes_none(start, monkeypa
     assert "KeyError" in caplog.text
     assert "zonk" not in caplog.text
     assert run.connect().lockstep(body(SPAM)) == [BLOCKED]
+    if owner is Chain:
+        assert [(each["id"], each["rule"]) for each in run.verdicts()[:2]] == [("m1", "error"), ("m2", "error")]
 
 
 def test_verdicts_that_the_log_does_not_take_are_dropped_and_counted(start, monkeypatch):

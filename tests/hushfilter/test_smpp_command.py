@@ -100,6 +100,13 @@ def test_it_follows_the_model_publishes_and_outlasts_its_log(agents, home, centr
     metrics = get(web, "/metrics")
     assert 'hushfilter_smpp_pdus_total{carrier="carrier-1",from="sender",outcome="blocked",role="smpp"} 1.0' in metrics
 
+    with closing(sqlite3.connect(home.folder.parent / "log.sqlite")) as log:
+        log.execute("BEGIN IMMEDIATE")
+        assert wire.lockstep(body(HAM)) == [0]
+        eventually(lambda: 'queued_verdicts{carrier="carrier-1",role="smpp"} 0' in get(web, "/metrics"))
+        assert (wire.lockstep(body(SPAM)), len(verdicts(home))) == ([0x400], 3)
+    eventually(lambda: len(verdicts(home)) == 5)
+
     with rig.admin_of(home) as admin:
         admin.delete([Topic.VERDICTS])
         assert wire.lockstep(body(HAM)) == [0]
@@ -145,8 +152,8 @@ def test_kannel_sends_through_it_with_and_without_a_window(agents, home, centre,
             blocked = [each["action"] == "block" for each in verdicts(home)[earlier:]]
             assert (blocked, len(centre.bodies())) == ([False, True, False, False, True], forwarded)
 
-            centre.wires[-1].send(rig.DELIVER, body(HAM, sender="7700900123", to="100"))
-            eventually(lambda: centre.bodies()[-1].endswith(f"got {HAM}".encode()))
+            centre.wires[-1].send(rig.DELIVER, body(HAM, sender="7700900123"))
+            eventually(lambda: centre.bodies()[-1].endswith(b"got meet+at+noon"))
             eventually(lambda: len(verdicts(home)) == earlier + 7)  # noqa: B023
             eventually(lambda: centre.bodies(rig.ENQUIRE))
             centre.wires[-1].close()
