@@ -3,9 +3,11 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from msgspec import Struct
 
+from hushfilter.privacy.keys import verifies
 from hushfilter.privacy.ledger import StaleError, advance
 from hushfilter.privacy.wire import Channel, Record
 from hushfilter.schemas.errors import HushfilterError, RejectedError
@@ -48,6 +50,8 @@ class Place(Struct, frozen=True):
     ledger: Ledger = Ledger()
     #: A round whose Joins we know only from a checkpoint. A party must check Joins itself, so it sits that one out.
     hearsay_round: int = 0
+    #: The aggregator's key that this ledger has followed.
+    leader: bytes = b""
 
 
 class Follower:
@@ -67,6 +71,12 @@ class Follower:
     def ledger(self) -> Ledger:
         return self.place.ledger
 
+    @property
+    def _trusted(self) -> Channel:
+        """The aggregator's older keys may have been stolen, so they count only until its current one has led."""
+        current = self._channel.aggregators[0]
+        return replace(self._channel, aggregators=(current,)) if self.place.leader == current.signing else self._channel
+
     def offset(self) -> int:
         return self.place.offset
 
@@ -76,7 +86,7 @@ class Follower:
         best, sieve = None, Sieve(self._channel, Topic.MODELS)
         for record in sieve.records(reversed(batch.entries)):
             with sieve:
-                record.authenticate(*self._channel.aggregators)
+                record.authenticate(*self._trusted.aggregators)
                 if not isinstance(checkpoint := record.body, Checkpoint):
                     raise RejectedError("it does not belong on this topic")
                 if self._checkpoint is None or _order(checkpoint) > _order(self._checkpoint):
@@ -102,9 +112,12 @@ class Follower:
         first = ledger.closings + 1
         for record in sieve.records(batch.entries):
             with sieve:
-                ledger, closings = advance(self._channel, ledger, record)
+                ledger, closings = advance(self._trusted, ledger, record)
+                current = self._channel.aggregators[0]
+                if self.place.leader != current.signing and verifies(current, record.hash, record.signature):
+                    self.place = Place(self.offset(), self.ledger, self.place.hearsay_round, current.signing)
                 closed += closings
-        self._move(Place(batch.end, ledger, self.place.hearsay_round))
+        self._move(Place(batch.end, ledger, self.place.hearsay_round, self.place.leader))
         self._consider_checkpoint(skip_ahead=False)
         return list(enumerate(closed, first))
 
@@ -114,9 +127,14 @@ class Follower:
         theirs, ours = checkpoint.ledger, self.ledger
         ahead = (theirs.accepted, checkpoint.offset) > (ours.accepted, self.offset())
         # Having read as far and accepted less, we missed records: those signed with the aggregator's other key.
-        if ahead and (skip_ahead or self.offset() >= checkpoint.offset):
+        current, *older = self._channel.aggregators
+        # Under the card that we had before, we may have passed over records and counted others that nobody else did.
+        new_card = not older and self.place.leader not in (b"", current.signing)
+        if new_card or (ahead and (skip_ahead or self.offset() >= checkpoint.offset)):
+            leader = self.place.leader if older else current.signing
             untouched = isinstance(theirs.current, Joining) and not theirs.current.joins
-            self._move(Place(checkpoint.offset, theirs, 0 if untouched else theirs.round))
+            hearsay = self.place.hearsay_round if theirs.current == ours.current else theirs.round
+            self._move(Place(checkpoint.offset, theirs, 0 if untouched else hearsay, leader))
 
     def _move(self, place: Place) -> None:
         self.place = place

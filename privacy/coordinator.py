@@ -24,7 +24,8 @@ class Coordinator:
         identity = keyring.holding(federation.aggregator)
         if identity is None:
             raise HushfilterError("the federation file's aggregator card does not match these keys")
-        self.channel = Channel(federation.name, features, tuple(each.card for each in keyring.identities))
+        others = (each.card for each in keyring.identities if each is not identity)
+        self.channel = Channel(federation.name, features, (identity.card, *others))
         self._identity = identity
         self._keyring = keyring
         self._terms = federation.terms

@@ -101,7 +101,7 @@ def _open(ledger: Ledger, record_hash: bytes, body: Open) -> Advance:
     bench = {name: entry for name, entry in ledger.bench.items() if name in members}
     for name in members.intersection(body.stalled):
         strikes = bench[name].strikes if name in bench else 0
-        bench[name] = Bench(strikes + 1, body.round + min(1 << strikes, MAX_BENCH_ROUNDS))
+        bench[name] = Bench(strikes + 1, body.round + min(1 << min(strikes, MAX_BENCH_ROUNDS), MAX_BENCH_ROUNDS))
     stranded = [committed for committed in ledger.pending if not members.issuperset(committed.debtors)]
     opened = replace(
         ledger,

@@ -69,7 +69,8 @@ class Member:
         current, key = ledger.current, self._round_key
         if key is None or self._joined != ledger.round or not isinstance(current, Masking):
             return False
-        return current.keys.get(self.name) == public_bytes(key)
+        # A checkpoint can bring other terms than those that we joined on.
+        return current.keys.get(self.name) == public_bytes(key) and not self.objection(terms_of(ledger))
 
     def mask(self, ledger: Ledger, delta: NDArray[np.int64], bookmark: int) -> tuple[list[bytes], bytes]:
         """The chunks and the header that carry `delta`: this party's counts up to `bookmark`."""

@@ -17,7 +17,12 @@ from hushfilter.cli import main
 from hushfilter.commands.serve import aggregator_runner, filter_runner, party_runner
 from hushfilter.learning.counts import count
 from hushfilter.learning.features import WORDS
+from hushfilter.privacy.local import LocalFederation
+from hushfilter.privacy.wire import Channel
 from hushfilter.schemas.federation import Card, Federation
+from hushfilter.schemas.model import Model, encode_model
+from hushfilter.schemas.privacy import Privacy
+from hushfilter.schemas.rounds import Checkpoint, History, Ledger
 from hushfilter.schemas.settings import Sasl, Tls
 from hushfilter.schemas.topics import Topic
 from hushfilter.streams.clusters import open_admin
@@ -382,3 +387,42 @@ async def test_seeds_sealed_to_the_aggregators_old_key_still_open_and_a_newcomer
     await club.pooled()
     await club.share("acme", "birch", "delta")
     assert club.pool.history.totals == {"pooled": 3}
+
+
+@pytest.mark.parametrize("first", [["aggregator"], FOUNDERS, ["acme", "aggregator"]], ids="+".join)
+@live
+async def test_the_aggregator_takes_new_keys_in_any_order(club, first):
+    cli("keys rotate aggregator")
+    cli(f"federation replace {FILE} aggregator")
+    await club.install(*first)
+    club.feed(*FOUNDERS)
+    await club.idle()
+    await club.install(*(name for name in ["aggregator", *FOUNDERS] if name not in first))
+    await club.pooled()
+
+
+@live
+async def test_the_aggregators_old_key_counts_for_nothing_once_the_new_one_has_led(club):
+    cli("keys rotate aggregator")
+    cli(f"federation replace {FILE} aggregator")
+    await club.stop("aggregator")
+    await club.install(*FOUNDERS, "aggregator")
+    await club.share(*FOUNDERS)
+    home, follower = Home(Path("aggregator")), club.agent("aggregator").follower
+    poisoned = encode_model(Model(club.pool.model.about, club.pool.model.counts + 1))
+    forged = Checkpoint(0, 0, Ledger(), History({"pooled": 99}), poisoned)
+    with open_admin(home.cluster(shared=True), home.folder) as admin:
+        admin.write(Topic.MODELS, [Channel("club", WORDS.digest, ()).write(home.keyring.identities[1], forged)])
+        await club.until(lambda: follower.models_offset == admin.written(Topic.MODELS))
+    await club.pooled()
+
+
+def test_a_party_does_not_mask_on_terms_that_a_checkpoint_swapped_in_after_its_join():
+    local = LocalFederation(3, Privacy(), None, "features", 32)
+    local.post(local.coordinator.open(local.ledger))
+    for member in local.members:
+        local.post(member.join(local.ledger))
+    local.post(local.coordinator.roster(local.ledger))
+    noiseless = msgspec.structs.replace(local.ledger.terms, privacy=Privacy(exact=True))
+    assert local.members[0].on_roster(local.ledger)
+    assert not local.members[0].on_roster(msgspec.structs.replace(local.ledger, terms=noiseless))
