@@ -1,11 +1,15 @@
 """What Kafka, HTTP and SMPP filtering share: the last approved model, the kill switch, and failing open."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
+
+import msgspec
 
 from hushfilter.agents.agent import Duty, Follow, Post, Share
 from hushfilter.agents.follower import Sieve
+from hushfilter.agents.intake import UNREADABLE
 from hushfilter.agents.judge import Judge
 from hushfilter.learning.policy import Rule
 from hushfilter.learning.profiles import spec_of
@@ -14,16 +18,20 @@ from hushfilter.schemas.errors import HushfilterError, RejectedError
 from hushfilter.schemas.federation import Federation
 from hushfilter.schemas.model import decode_model
 from hushfilter.schemas.profile import Table
-from hushfilter.schemas.rounds import Approval, Switch
+from hushfilter.schemas.rounds import Approval
 from hushfilter.schemas.settings import Settings
 from hushfilter.schemas.topics import Topic
-from hushfilter.schemas.traffic import Case, Message, Prediction, Verdict
+from hushfilter.schemas.traffic import Case, Message, Prediction, Switch, Verdict
 from hushfilter.streams.log import Batch
 from hushfilter.streams.store import Store
 
 logger = logging.getLogger(__name__)
 
-SWITCHED_ON = Switch(0, 0, on=True)
+SWITCHED_ON = Switch(issued_ms=0, on=True)
+
+
+def newer(held: Switch, other: Switch) -> Switch:
+    return other if other.issued_ms > held.issued_ms else held
 
 
 def stored_switch(store: Store) -> Switch:
@@ -51,8 +59,8 @@ class Screen:
         if approval := store.get("approval", Approval, None):
             self._adopt(approval)
         self.sources: Sequence[Follow | Share] = (
-            self._follow(Topic.SWITCH, Switch, lambda: self.switch, self._flip, "switch"),
-            self._follow(Topic.APPROVED, Approval, lambda: self.approval, self._adopt, "approval"),
+            Follow(Topic.SWITCH, lambda: self._offsets[Topic.SWITCH], self._read_switch),
+            Follow(Topic.APPROVED, lambda: self._offsets[Topic.APPROVED], self._read_approved),
         )
         self.duties: Sequence[Duty] = (self._watch_switch,)
 
@@ -82,42 +90,42 @@ class Screen:
             if None not in (message.source, message.sender) and (str(message.source), str(message.sender)) in pairs
         ]
 
-    def _follow(
-        self,
-        topic: Topic,
-        kind: type[Approval | Switch],
-        current: Callable[[], Approval | Switch | None],
-        take: Callable[[Any], None],
-        key: str,
-    ) -> Follow:
-        """Take, and store under `key`, each record that the carrier signed and that is newer than the current one."""
+    def _read_approved(self, batch: Batch) -> Iterable[Post]:
+        self._offsets[Topic.APPROVED], before = batch.end, self.approval
+        sieve = Sieve(self._channel, Topic.APPROVED)
+        for record in sieve.records(reversed(batch.entries)):
+            with sieve:
+                if not isinstance(approval := record.body, Approval):
+                    raise RejectedError("it does not belong on this topic")
+                if self.approval is None or approval.issued_ms > self.approval.issued_ms:
+                    record.authenticate(self._card)
+                    self._adopt(approval)
+        if self.approval is not before:
+            self._save("approval", self.approval)
+        return ()
 
-        def absorb(batch: Batch) -> Iterable[Post]:
-            self._offsets[topic], before = batch.end, current()
-            sieve = Sieve(self._channel, topic)
-            for record in sieve.records(reversed(batch.entries)):
-                with sieve:
-                    if not isinstance(body := record.body, kind):
-                        raise RejectedError("it does not belong on this topic")
-                    if (held := current()) is None or body.issued_ms > held.issued_ms:
-                        record.authenticate(self._card)
-                        take(body)
+    def _read_switch(self, batch: Batch) -> Iterable[Post]:
+        self._offsets[Topic.SWITCH], newest = batch.end, self.switch
+        for entry in batch.entries:
             try:
-                if current() is not before:
-                    self._store.put(key, current())
-            except HushfilterError as error:
-                logger.error("filtering goes on, but the %s could not be saved: %s", key, error)
-            return ()
+                newest = newer(newest, msgspec.json.decode(entry.value or b"", type=Switch))
+            except UNREADABLE:
+                logger.warning("ignored the record at offset %d of switch: it is not a switch", entry.offset)
+        if newest is not self.switch:
+            self._flip(newest)
+            self._save("switch", newest)
+        return ()
 
-        return Follow(topic, lambda: self._offsets[topic], absorb)
+    def _save(self, key: str, value: object) -> None:
+        try:
+            self._store.put(key, value)
+        except HushfilterError as error:
+            logger.error("filtering goes on, but the %s could not be saved: %s", key, error)
 
     def _watch_switch(self, now: float) -> Iterable[Post]:
         """The command also writes the switch here, so that it reaches this host's filters when the log is down."""
-        try:
-            if (switch := stored_switch(self._store)).issued_ms > self.switch.issued_ms:
-                self._flip(switch)
-        except HushfilterError:
-            pass
+        with suppress(HushfilterError):
+            self._flip(newer(self.switch, stored_switch(self._store)))
         return ()
 
     def _flip(self, switch: Switch) -> None:

@@ -11,6 +11,7 @@ from hushfilter.schemas.errors import HushfilterError
 
 if TYPE_CHECKING:
     from hushfilter.api import Classifier, Column, Dictionary, Privacy, Table, paper_dictionary, read_schema, train
+    from hushfilter.reports import Reporter
 
 __all__ = [
     "Classifier",
@@ -18,6 +19,7 @@ __all__ = [
     "Dictionary",
     "HushfilterError",
     "Privacy",
+    "Reporter",
     "Table",
     "paper_dictionary",
     "read_schema",
@@ -28,5 +30,5 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # The API brings in numba, which takes a second that `hushfilter --help` should not.
     if name in __all__:
-        return getattr(import_module("hushfilter.api"), name)
+        return getattr(import_module("hushfilter.reports" if name == "Reporter" else "hushfilter.api"), name)
     raise AttributeError(f"module 'hushfilter' has no attribute {name!r}")

@@ -1,6 +1,7 @@
 """The command line: parses arguments, runs one module of `commands`, and turns errors into sentences."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -28,6 +29,8 @@ class _Version(argparse.Action):
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     module, function = arguments.target.split(".")
     try:
         getattr(import_module(f"hushfilter.commands.{module}"), function)(arguments)

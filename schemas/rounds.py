@@ -200,14 +200,7 @@ class Approval(Step, frozen=True):
     pinned: bool = False
 
 
-class Switch(Step, frozen=True):
-    """The kill switch of a carrier's filters. It never leaves the carrier's cluster."""
-
-    issued_ms: Number
-    on: bool
-
-
-Body = Open | Join | Roster | Masked | Chunk | Commit | Reveal | Checkpoint | Approval | Switch
+Body = Open | Join | Roster | Masked | Chunk | Commit | Reveal | Checkpoint | Approval
 
 
 class Envelope(Wire, frozen=True):

@@ -86,6 +86,15 @@ class Prediction(Struct):
     model: str | None
 
 
+class Switch(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The kill switch of a carrier's filters. It needs no key: a new filter must obey it after any change of keys."""
+
+    version: Literal[1] = 1
+    #: Milliseconds since 1970. The newest switch holds.
+    issued_ms: Annotated[int, Meta(ge=0, lt=1 << 53)]
+    on: bool
+
+
 class DeadLetter(Struct, kw_only=True):
     """A record that could not be read, in whole or in part."""
 

@@ -29,5 +29,9 @@ def add_to(commands: Commands) -> None:
     sub = commands.add("switch", "switch.run", "the kill switch: make all of a carrier's filters allow all", folder)
     sub.add_argument("state", choices=["off", "on"])
 
+    sub = commands.add("backup", "backup.run", "copy a member's state while its agents run; keys are not in it", folder)
+    sub.add_argument("target", metavar="TARGET", help="a new folder, which can take the place of FOLDER/state")
+
     sub = commands.add("schema", "schema.run", "print the JSON Schema of a record or file")
-    sub.add_argument("name", choices=["message", "label", "verdict", "dead-letter", "settings", "federation", "card"])
+    records = ["message", "label", "verdict", "case", "case-label", "prediction", "report", "campaigns", "switch"]
+    sub.add_argument("name", choices=[*records, "dead-letter", "settings", "federation", "card", "openapi"])

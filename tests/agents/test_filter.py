@@ -13,7 +13,6 @@ from hushfilter.privacy.keys import Keyring
 from hushfilter.privacy.wire import Channel
 from hushfilter.schemas.model import decode_model, encode_model
 from hushfilter.schemas.profile import Column, Table
-from hushfilter.schemas.rounds import Switch
 from hushfilter.schemas.topics import MAX_RECORD_BYTES, Topic
 from hushfilter.schemas.traffic import Message
 
@@ -122,9 +121,8 @@ def test_an_explanation_names_the_tokens_and_the_rule():
     assert verdict["rule"].upper() in Rule.__members__
 
 
-def test_only_the_carrier_can_throw_the_switch_and_a_replay_cannot_undo_it():
+def test_the_switch_outlasts_a_restart_and_a_replay_cannot_undo_it():
     rig, carrier = trained()
-    channel, identity = Channel("rig", rig.spec.digest, ()), carrier.keyring.identities[0]
 
     def action_after(record):
         carrier.write(Topic.SWITCH, [record])
@@ -132,10 +130,20 @@ def test_only_the_carrier_can_throw_the_switch_and_a_replay_cannot_undo_it():
         carrier.restart()
         return carrier.verdicts([SPAM])[0].action
 
-    assert action_after(channel.write(Keyring.generate("carrier-1").identities[0], Switch(0, 9, on=False))) == "block"
-    assert action_after(channel.write(identity, Switch(0, 2, on=False))) == "allow"
-    assert action_after(channel.write(identity, Switch(0, 1, on=True))) == "allow"
-    assert action_after(channel.write(identity, Switch(0, 3, on=True))) == "block"
+    assert action_after(b"off") == "block"
+    assert action_after({"issued_ms": 2, "on": False}) == "allow"
+    assert action_after({"issued_ms": 1, "on": True}) == "allow"
+    assert action_after({"issued_ms": 3, "on": True}) == "block"
+
+
+def test_a_model_that_the_carrier_did_not_sign_is_refused():
+    rig, carrier = trained()
+    approval = carrier.filter.approval
+    forged = replace(approval, issued_ms=approval.issued_ms + 1)
+    stranger = Keyring.generate("carrier-1").identities[0]
+    carrier.write(Topic.APPROVED, [Channel("rig", rig.spec.digest, ()).write(stranger, forged)])
+    rig.round()
+    assert carrier.filter.approval == approval
 
 
 def test_a_model_of_another_feature_specification_is_refused_and_the_old_one_stays(caplog):
