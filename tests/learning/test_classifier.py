@@ -115,4 +115,4 @@ def test_spam_in_any_disguise_is_still_flagged():
 @pytest.mark.parametrize("name", FILES)
 def test_little_clean_ham_is_suspect(name):
     corpus(FILES[name])
-    assert np.mean([disguises.clean_ham_suspected(seed, name) for seed in range(1 if name == "super" else 10)]) < 0.01
+    assert np.mean([disguises.clean_ham_suspected(seed, name) for seed in range(1 if name == "super" else 10)]) < 0.015

@@ -52,4 +52,4 @@ def test_a_campaign_reported_a_hundred_times_survives(rounds):
         classifier_of(*noise.with_noise(each, rounds, 10, np.random.default_rng(0))) for each in (before, after)
     )
     assert dict(new.explain(text))["zorbapay"] > 2
-    assert old.score([text])[0] < 0 < new.score([text])[0]
+    assert [bool(scores[0] > 0 or suspect[0]) for scores, suspect in (old.assess([text]), new.assess([text]))] == [0, 1]
