@@ -36,7 +36,7 @@ def naive_bayes(train: Corpus, texts: list[str]) -> NDArray[np.bool_]:
     from sklearn.naive_bayes import MultinomialNB
     from sklearn.pipeline import make_pipeline
 
-    return make_pipeline(CountVectorizer(), MultinomialNB()).fit(*train).predict(texts)
+    return make_pipeline(CountVectorizer(), MultinomialNB(alpha=0.2)).fit(*train).predict(texts)
 
 
 def character_svm(train: Corpus, texts: list[str]) -> NDArray[np.bool_]:
@@ -44,8 +44,8 @@ def character_svm(train: Corpus, texts: list[str]) -> NDArray[np.bool_]:
     from sklearn.pipeline import make_pipeline
     from sklearn.svm import LinearSVC
 
-    characters = TfidfVectorizer(analyzer="char", ngram_range=(2, 5), sublinear_tf=True)
-    return make_pipeline(characters, LinearSVC(random_state=0)).fit(*train).predict(texts)
+    characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5))
+    return make_pipeline(characters, LinearSVC(C=10, random_state=0)).fit(*train).predict(texts)
 
 
 def mean_f1(method: Method, corpus: str, seeds: range) -> float:
