@@ -1,9 +1,10 @@
 """The embedded log for a process that must never wait. A write to it waits for the disk and for other writers."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 
 from hushfilter.schemas.settings import Cluster
@@ -12,6 +13,18 @@ from hushfilter.streams.clusters import open_log
 from hushfilter.streams.database import Database
 from hushfilter.streams.embedded import SCHEMA, EmbeddedLog
 from hushfilter.streams.log import Log
+
+#: A statement is prepared and kept for each number of rows up to this.
+STATEMENT_ROWS = 125
+
+
+class BulkDatabase(Database):
+    def many(self, query: str, rows: Iterable[Sequence[object]]) -> None:
+        """For `INSERT ... VALUES`. Row by row, this thread would queue for the interpreter's lock after each one."""
+        head, _, places = query.partition(" VALUES ")
+        rest = iter(rows)
+        while some := list(islice(rest, STATEMENT_ROWS)):
+            self.all(f"{head} VALUES {', '.join([places] * len(some))}", *chain.from_iterable(some))
 
 
 class BackgroundLog(EmbeddedLog):
@@ -23,7 +36,7 @@ class BackgroundLog(EmbeddedLog):
 
     @cached_property
     def _writer(self) -> EmbeddedLog:
-        database = Database(self._path, SCHEMA)
+        database = BulkDatabase(self._path, SCHEMA)
         # It only appends, so the usual cache would fill with pages that are never read.
         database.all("PRAGMA cache_size = -1024")
         return EmbeddedLog(database, self._prefix)

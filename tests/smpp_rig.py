@@ -1,5 +1,6 @@
 """Both ends of an SMPP connection, written apart from the proxy's own code, and a carrier with an approved model."""
 
+import asyncio
 import random
 import re
 import socket
@@ -200,8 +201,15 @@ def admin_of(home):
 
 
 def approve(home, model, block_above):
-    with admin_of(home) as admin:
-        admin.write(Topic.APPROVED, [approval(home, model, block_above)])
+    async def send():
+        log = home.log(shared=False)
+        try:
+            await log.connect([Topic.APPROVED])
+            await log.send(Topic.APPROVED, [approval(home, model, block_above)])
+        finally:
+            await log.close()
+
+    asyncio.run(send())
 
 
 def ports_of(agent):

@@ -22,8 +22,8 @@ from msgspec.structs import replace
 from hushfilter.agents import smpp as smpp_agent
 from hushfilter.agents.smpp import Proxy
 from hushfilter.agents.smpp_parts import Chain
-from hushfilter.schemas.rounds import Switch
 from hushfilter.schemas.settings import Policy, Smpp, Tls, Trusted
+from hushfilter.schemas.traffic import Switch
 from hushfilter.streams import smpp_pdu
 from hushfilter.streams.store import Store
 from tests import processes
@@ -320,7 +320,7 @@ def test_without_a_model_nothing_is_held_or_refused(start):
 
 def test_the_kill_switch_lets_everything_through(start):
     run = start()
-    run.proxy._flip(Switch(0, 1, on=False))
+    run.proxy._flip(Switch(issued_ms=1, on=False))
     assert run.connect().lockstep(body(SPAM), body(SPAM)[:-1], *parts(SPAM, SPAM)) == [0] * 4
 
 

@@ -146,7 +146,7 @@ def test_kannel_sends_through_it_with_and_without_a_window(agents, home, centre,
         with ExitStack() as stack:
             http = start_kannel(stack, boxes, tmp_path / f"kannel-{window}.conf", proxy=port, window=window)
             for count, (text, coding) in enumerate(texts, earlier + 1):
-                query = {"username": "test", "password": "test", "from": "shop", "to": "447700900123", "text": text}
+                query = {"username": "test", "password": "test", "from": "shop", "to": f"4477{window:08}", "text": text}
                 get(http, "/cgi-bin/sendsms?" + urllib.parse.urlencode(query | {"coding": coding, "charset": "UTF-8"}))
                 eventually(lambda count=count: len(verdicts(home)) == count)
             blocked = [each["action"] == "block" for each in verdicts(home)[earlier:]]
