@@ -9,6 +9,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
 from hushfilter.agents.metrics import Exporter, Watched
+from hushfilter.agents.page import Page
 from hushfilter.commands.miner import miner_runner
 from hushfilter.commands.serve import aggregator_runner, filter_runner, party_runner
 from hushfilter.commands.trial import make_trial
@@ -21,7 +22,9 @@ from hushfilter.schemas.reports import Campaign, Campaigns, Mining, Signature
 from hushfilter.schemas.settings import Policy
 from hushfilter.schemas.topics import Topic
 from hushfilter.streams.embedded import Row
+from hushfilter.streams.file_profiles import read_schema
 from hushfilter.streams.log import Batch
+from tests.needs import ROOT
 
 SPAM = synthetic.scam(random.Random(0), synthetic.CAMPAIGNS[0]).text
 
@@ -29,8 +32,8 @@ SPAM = synthetic.scam(random.Random(0), synthetic.CAMPAIGNS[0]).text
 class Carrier:
     """A party and a filter, which the test hands their records."""
 
-    def __init__(self, folder, stack, policy):
-        homes = make_trial(folder, 3, Privacy(epsilon=8), Schedule())
+    def __init__(self, folder, stack, policy, profile=None):
+        homes = make_trial(folder, 3, Privacy(epsilon=8), Schedule(), profile=profile)
         self.home = home = homes[1]
         home.settings = replace(home.settings, policy=policy)
         self.watched = [
@@ -146,6 +149,17 @@ def test_only_the_largest_campaigns_have_series(carrier):
     shown = [it.labels["signature"] for it in carrier.samples() if it.name == "hushfilter_campaign_support_ratio"]
     assert shown == [" ".join(it) for it in words[:10]]
     assert carrier.total("campaigns") == 50
+
+
+def test_a_table_has_metrics_by_its_classes_and_a_page_without_the_box(tmp_path):
+    table = read_schema(str(ROOT / "deploy/schemas/nursery.toml"))
+    with ExitStack() as stack:
+        carrier = Carrier(tmp_path, stack, Policy(), table)
+        found = {it.labels["class"] for it in carrier.samples() if it.name == "hushfilter_label_calls_total"}
+        assert found == set(table.classes)
+        page = Page(carrier.watched[:2])
+        page.sample(time.time())
+        assert msgspec.json.decode(msgspec.json.encode(page.state()))["classifies"] is False
 
 
 def test_an_agent_can_add_metrics_of_its_own(carrier):
