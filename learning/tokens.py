@@ -160,8 +160,8 @@ def _step(function: F) -> F:
 def tokenise(codes: NDArray[np.uint32], lengths: Ints, table: Ints, cues: Ints) -> tuple[Ints, Buckets, Ints]:
     """Takes messages end to end. Returns their `Features`, and notes on the last one for explanations.
 
-    The notes hold, for each feature that is no signal, where it ends; then the glyphs as they were finally read.
-    A host's note also has its start, times 2^32.
+    The buckets may have spare room at their end. The notes hold where each hashed feature ends, and for a host also
+    its start times 2^32; then, from `NOTES` on, the glyphs as they were finally read.
     """
     longest = room = 0
     for length in lengths:
@@ -237,7 +237,7 @@ def _add_tokens(
         count, signal = count + (signals >> signal & 1), signal + 1
     digits = size = glyph = 0
     for token in range(tokens):
-        value, last = cuts[2 * token], cuts[2 * token + 1]
+        value, last = cuts[np.uint64(2 * token)], cuts[np.uint64(2 * token + 1)]
         glyph, bucket = glyphs[np.uint64(last)], _bucket(value)
         if glyph & DIGIT:
             size = 1
