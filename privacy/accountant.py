@@ -84,4 +84,5 @@ def _on_grid(
     grid, step = np.linspace(losses[0], losses[-1], _GRID_STEPS + 1, retstep=True)
     below = np.minimum(((losses - losses[0]) / step).astype(np.int64), _GRID_STEPS - 1)
     upper = masses * np.expm1(grid[below] - losses) / np.expm1(-step)
-    return grid, np.bincount(below, masses - upper, len(grid)) + np.bincount(below + 1, upper, len(grid))
+    split = np.bincount(below, masses - upper, len(grid)) + np.bincount(below + 1, upper, len(grid))
+    return grid, split.astype(np.float64)
