@@ -1,11 +1,13 @@
 """What Kafka, HTTP and SMPP filtering share: the last approved model, the kill switch, and failing open."""
 
+import asyncio
 import logging
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from hushfilter.agents.agent import Duty, Follow, Post, Share
 from hushfilter.agents.follower import Sieve
@@ -16,7 +18,7 @@ from hushfilter.learning.profiles import spec_of
 from hushfilter.privacy.wire import Channel
 from hushfilter.schemas.errors import HushfilterError, RejectedError
 from hushfilter.schemas.federation import Federation
-from hushfilter.schemas.model import decode_model
+from hushfilter.schemas.model import About, Model, decode_model
 from hushfilter.schemas.profile import Table
 from hushfilter.schemas.rounds import Approval
 from hushfilter.schemas.settings import Settings
@@ -27,6 +29,7 @@ from hushfilter.streams.store import Store
 
 logger = logging.getLogger(__name__)
 
+SWITCH_SECONDS = 0.25
 SWITCHED_ON = Switch(issued_ms=0, on=True)
 
 
@@ -62,7 +65,7 @@ class Screen:
             Follow(Topic.SWITCH, lambda: self._offsets[Topic.SWITCH], self._read_switch),
             Follow(Topic.APPROVED, lambda: self._offsets[Topic.APPROVED], self._read_approved),
         )
-        self.duties: Sequence[Duty] = (self._watch_switch,)
+        self.duties: Sequence[Duty] = ()
 
     @property
     def message_type(self) -> type[Message] | type[Case]:
@@ -122,11 +125,28 @@ class Screen:
         except HushfilterError as error:
             logger.error("filtering goes on, but the %s could not be saved: %s", key, error)
 
-    def _watch_switch(self, now: float) -> Iterable[Post]:
-        """The command also writes the switch here, so that it reaches this host's filters when the log is down."""
-        with suppress(HushfilterError):
-            self._flip(newer(self.switch, stored_switch(self._store)))
-        return ()
+    @asynccontextmanager
+    async def on_duty(self) -> AsyncIterator[None]:
+        """Load the compiled code before anyone waits for it, and watch this host's copy of the switch.
+
+        `hushfilter switch` writes that copy too, so that it takes effect when the log is down.
+        """
+
+        async def watch() -> None:
+            while True:
+                with suppress(HushfilterError):
+                    self._flip(newer(self.switch, stored_switch(self._store)))
+                await asyncio.sleep(SWITCH_SECONDS)
+
+        if not isinstance(self.profile, Table):
+            spec = spec_of(self.profile)
+            trial = Judge(Model(About(spec.digest, profile=self.profile), np.ones(spec.shape)))
+            trial.verdicts([0], ["ready"], explained=[0])
+        watching = asyncio.create_task(watch())
+        try:
+            yield
+        finally:
+            watching.cancel()
 
     def _flip(self, switch: Switch) -> None:
         if switch.on != self.switch.on:

@@ -9,21 +9,17 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 import msgspec
-import numpy as np
 from msgspec.structs import replace
 from prometheus_client import Metric
 
 from hushfilter.agents.agent import Post
-from hushfilter.agents.runner import RETRY_SECONDS, WAIT_SECONDS, Runner
+from hushfilter.agents.runner import RETRY_SECONDS, Runner
 from hushfilter.agents.screen import Screen
 from hushfilter.agents.smpp_gate import Gate
 from hushfilter.agents.smpp_metrics import of_gate, of_hub, of_outbox
 from hushfilter.agents.web import server_context
-from hushfilter.learning.classifier import Classifier
-from hushfilter.learning.profiles import spec_of
 from hushfilter.schemas.errors import HushfilterError
 from hushfilter.schemas.federation import Federation
-from hushfilter.schemas.model import About, Model
 from hushfilter.schemas.profile import Table
 from hushfilter.schemas.settings import Settings, host_and_port
 from hushfilter.schemas.topics import Topic
@@ -66,33 +62,17 @@ class Proxy(Screen):
     @asynccontextmanager
     async def listening(self) -> AsyncIterator[int]:
         """Gives the port."""
-        self._warm_up()
-        watch = asyncio.create_task(self._keep_watching_switch())
-        try:
-            async with self.hub.listening(self._context) as port:
-                host = host_and_port(self._smpp.listen)[0]
-                mode = "shadow" if self.judge.rules.policy.shadow else "enforcing"
-                logger.info("relaying SMPP from %s port %d to %s, in %s mode", host, port, self._smpp.centre, mode)
-                yield port
-        finally:
-            watch.cancel()
+        async with self.hub.listening(self._context) as port:
+            host = host_and_port(self._smpp.listen)[0]
+            mode = "shadow" if self.judge.rules.policy.shadow else "enforcing"
+            logger.info("relaying SMPP from %s port %d to %s, in %s mode", host, port, self._smpp.centre, mode)
+            yield port
         self.gate.flush()
         deadline = time.monotonic() + FAREWELL_SECONDS
         while self.outbox and time.monotonic() < deadline:
             await asyncio.sleep(0.02)
         if self.outbox:
             logger.warning("stopping with %d verdicts that the log has not taken", len(self.outbox))
-
-    def _warm_up(self) -> None:
-        """Compiled code loads at its first use, which must not be while senders wait."""
-        spec = spec_of(self.profile)
-        Classifier(Model(About(spec.digest, profile=self.profile), np.ones(spec.shape))).assess(["ready"])
-
-    async def _keep_watching_switch(self) -> None:
-        """Not as a duty, because duties begin only once the log has been reached."""
-        while True:
-            self._watch_switch(time.time())
-            await asyncio.sleep(WAIT_SECONDS)
 
     def _publish(self, verdict: Verdict, id_: str) -> None:
         verdict.id = id_

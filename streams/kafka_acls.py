@@ -22,11 +22,11 @@ class Access(NamedTuple):
 ROLES = {
     AGGREGATOR: Access(reads=(Topic.ROUNDS, Topic.DELTAS, Topic.MODELS), writes=(Topic.ROUNDS, Topic.MODELS)),
     "party": Access(
-        reads=(Topic.ROUNDS, Topic.MODELS, Topic.LABELS),
+        reads=(Topic.ROUNDS, Topic.MODELS, Topic.LABELS, Topic.CAMPAIGNS),
         writes=(Topic.ROUNDS, Topic.DELTAS, Topic.APPROVED, Topic.DEAD_LETTERS),
     ),
     "filter": Access(
-        reads=(Topic.APPROVED, Topic.SWITCH, Topic.MESSAGES),
+        reads=(Topic.APPROVED, Topic.SWITCH, Topic.MESSAGES, Topic.CAMPAIGNS),
         writes=(Topic.VERDICTS, Topic.LABELS, Topic.DEAD_LETTERS),
     ),
     "miner": Access(reads=(Topic.REPORTS,), writes=(Topic.CAMPAIGNS, Topic.DEAD_LETTERS)),

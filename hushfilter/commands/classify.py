@@ -1,7 +1,6 @@
 """`hushfilter classify`"""
 
 import gc
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -26,8 +25,6 @@ def run(arguments: Namespace) -> None:
 @contextmanager
 def _lean_process() -> Iterator[None]:
     """Loading the libraries is a third of the time for a million rows, and much of that is never needed."""
-    # Nothing here multiplies matrices, yet idle BLAS threads spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.modules.setdefault(_SCIPY_BLAS, None)  # type: ignore[arg-type]
     # Rows hold no cycles, yet the collector would search them often, and everything once more on exit.
     gc.set_threshold(500_000)

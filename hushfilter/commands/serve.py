@@ -5,13 +5,11 @@ from collections.abc import Iterable
 from contextlib import AbstractAsyncContextManager, ExitStack
 from typing import Any
 
-import numpy as np
 from aiohttp.web import Request, RouteDef, StreamResponse, get
 
 from hushfilter.agents.aggregator import Aggregator
 from hushfilter.agents.filter import Filter
 from hushfilter.agents.http_api import Api
-from hushfilter.agents.judge import Judge
 from hushfilter.agents.logs import log_as
 from hushfilter.agents.metrics import Exporter, Watched
 from hushfilter.agents.page import Page
@@ -21,8 +19,6 @@ from hushfilter.agents.screen import Screen
 from hushfilter.agents.web import probes, serving
 from hushfilter.learning.profiles import spec_of
 from hushfilter.schemas.errors import HushfilterError
-from hushfilter.schemas.model import About, Model
-from hushfilter.schemas.profile import Profile, Table
 from hushfilter.schemas.topics import Topic
 from hushfilter.streams.home import Home
 from hushfilter.streams.store import Store
@@ -88,7 +84,9 @@ def serve(
     page = Page(watched)
     routes = [*_probes(runner), *Exporter(watched).routes, *page.routes, *routes]
     server = serving(role, routes, home.settings.web, home.folder, port)
-    host(role, runner, page.recording(), server, *services, patient=patient)
+    if isinstance(runner.agent, Screen):
+        services = [runner.agent.on_duty(), *services]
+    host(role, runner, page.recording(), *services, server, patient=patient)
 
 
 def aggregator(arguments: Namespace) -> None:
@@ -105,18 +103,10 @@ def party(arguments: Namespace) -> None:
         serve("party", home, party_runner(home, stack, accept_loss=arguments.accept_loss), arguments.port)
 
 
-def _warm_up(profile: Profile) -> None:
-    """A new container compiles for seconds at the first message, which must not be after it is called ready."""
-    if not isinstance(profile, Table):
-        spec = spec_of(profile)
-        Judge(Model(About(spec.digest, profile=profile), np.ones(spec.shape))).verdicts([0], ["ready"], explained=[0])
-
-
 def filter_(arguments: Namespace) -> None:
     home = Home(arguments.folder)
     log_as(f"{home.name} filter")
     runner = filter_runner(home)
-    _warm_up(home.federation.profile)
     api = Api(runner.agent, runner.log(Topic.LABELS))
     # With a model on disk it is of use over HTTP, so it starts although the log is down.
     serve("filter", home, runner, arguments.port, api.routes, patient=runner.agent.approval is not None)

@@ -102,9 +102,10 @@ def test_an_operator_rolls_back_switches_off_removes_a_round_and_outlasts_an_out
     command("models", first, "export", tmp_path / "model")
     assert Classifier.load(tmp_path / "model").score([SCAM])[0] == pytest.approx(verdict()["score"], abs=0.001)
     command("models", first, "unpin")
+    eventually(lambda: verdict()["model"].startswith("2-"))
     last = command("models", trial / "aggregator", "--json")["rounds"][-1]["round"]
     command("models", trial / "aggregator", "remove", last)
-    eventually(lambda: verdict()["model"].startswith("1-") and verdict()["model"] != older)
+    eventually(lambda: verdict()["model"].startswith("1-"))
 
     before = verdict()
     assert [agent.stop() for agent in agents.all] == [0] * 5
