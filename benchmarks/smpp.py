@@ -195,8 +195,10 @@ async def measure(home, agents: Agents, quick: bool) -> dict:
     proxy = agents.start("smpp", home.folder, *options)
     proxied, web = rig.ports_of(proxy)
     eventually(lambda: proxy.running)
-    waits = await latency(direct, proxied, 2 if quick else 8)
     result = await throughput(direct, proxied, proxy.process.pid, 150_000 if quick else 1_000_000)
+    # Second, so that the proxy's memory is full and a broker's code is compiled, as they are in service.
+    await asyncio.sleep(2)
+    waits = await latency(direct, proxied, 2 if quick else 8)
     dropped = counter(web, "hushfilter_smpp_dropped_verdicts_total")
     proxy.stop()
     with rig.admin_of(home) as admin:
