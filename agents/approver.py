@@ -13,7 +13,7 @@ from hushfilter.agents.others import Others
 from hushfilter.agents.shelf import Shelf
 from hushfilter.learning.classifier import Classifier
 from hushfilter.learning.evaluation import quality
-from hushfilter.learning.gate import Gate, Marks, blend
+from hushfilter.learning.gate import Gate, Marks
 from hushfilter.learning.policy import block_threshold, ham_needed
 from hushfilter.privacy.keys import Identity
 from hushfilter.privacy.wire import Channel
@@ -76,14 +76,14 @@ class Approver:
         gate = Gate(self._spec, self._about, own, learner.book.folds(most))
         if others.has_news:
             others.take(gate)
-        choice = gate.choose(others.model)
+        choice = gate.choose(others.estimate.counts)
         if choice.weight != (self.built.report.weight if self.built else 1):
             logger.warning("after a test on our labels, the others' counts weigh %g beside ours", choice.weight)
 
         pooled = others.pooled.about
         about = replace(self._about, guarantee=pooled.guarantee, rounds=pooled.rounds)
         # At single precision the model always fits in one record.
-        counts = blend(about, own, others.model, choice.weight).counts.astype(np.float32).astype(np.float64)
+        counts = (own + choice.weight * others.estimate.counts).astype(np.float32).astype(np.float64)
         model = Model(about, counts)
         learner.examine(Classifier(model, self._spec), Classifier(Model(about, own), self._spec))
 

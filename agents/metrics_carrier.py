@@ -79,6 +79,7 @@ def of_party(agent: Party, federation: Federation) -> Iterator[Metric]:
 
 
 def of_miner(agent: Miner) -> Iterator[Metric]:
+    yield _dead_letters({"reports": agent.intake.dead_letters})
     if (found := agent.latest) is None:
         return
     supports = {" ".join(signature.words): signature.support for signature in signatures(found)}

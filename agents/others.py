@@ -6,15 +6,16 @@ own part, and adds the rest to a sum that fades.
 
 import logging
 from collections import Counter
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from hushfilter.agents.fading import FadeClock, fade
 from hushfilter.agents.journal import Journal
 from hushfilter.learning.counts import FeatureSpec
+from hushfilter.learning.estimate import Estimate, Noisy
 from hushfilter.learning.gate import Gate
 from hushfilter.privacy.pool import REMOVABLE_ROUNDS
 from hushfilter.schemas.model import About, Model, decode_model, encode_model
@@ -49,25 +50,22 @@ def refusals(store: Store) -> list[tuple[int, str]]:
 class Others:
     def __init__(self, store: Store, spec: FeatureSpec, journal: Journal, clock: FadeClock) -> None:
         self._store, self._journal, self._clock = store, journal, clock
-        self._nothing = Model(About(spec.digest), np.zeros(spec.shape))
-        self.pooled, self.history, self._sum, self._tick = self._nothing, History(), self._nothing, 0
-        if stored := store.get("others", tuple[bytes, History, bytes, int], None):
-            self.pooled, self._sum = decode_model(stored[0]), decode_model(stored[2])
-            self.history, self._tick = stored[1], stored[3]
+        self._nothing = Noisy(np.zeros(spec.shape))
+        self.pooled, self.history = Model(About(spec.digest), self._nothing.counts), History()
+        self._estimate, self._tick = Estimate.of(self._nothing), 0
+        if stored := store.get("others", tuple[bytes, History, int, bytes, bytes, bytes], None):
+            pooled, self.history, self._tick, total, recent, peaks = stored
+            self.pooled = decode_model(pooled)
+            self._estimate = Estimate(_decode(total), _decode(recent), _decode(peaks).counts)
         self.decisions = Counter(accepted=0, refused=0)
         self._offer: Offer | None = None
 
     @property
-    def model(self) -> Model:
+    def estimate(self) -> Estimate:
         if self._tick != self._clock.tick:
-            self._sum = _add(self._nothing, self._sum, float(fade(self._clock.tick - self._tick)))
+            self._estimate = self._estimate.faded(float(fade(self._clock.tick - self._tick)))
             self._tick = self._clock.tick
-        return self._sum
-
-    def rewind(self, bookmark: int) -> None:
-        """The labels topic was replaced, so the pool holds none of it beyond `bookmark`."""
-        if self._offer is not None:
-            self._offer = self._offer._replace(bookmark=bookmark)
+        return self._estimate
 
     @property
     def has_news(self) -> bool:
@@ -78,39 +76,59 @@ class Others:
         if offer.history.rank > self.history.rank:
             self._offer = offer
 
+    def rewind(self, bookmark: int) -> None:
+        """The labels topic was replaced, so the pool holds none of it beyond `bookmark`."""
+        if self._offer is not None:
+            self._offer = self._offer._replace(bookmark=bookmark)
+
     def take(self, gate: Gate) -> None:
         """Called inside the caller's transaction."""
         offer, self._offer = self._offer, None
         assert offer is not None
         fresh = offer.history.recent[-(offer.history.settled - self.history.settled) :]
-        pooled_rounds = [outcome.round for outcome in fresh if outcome.result == "pooled"]
-        ours = Model(self._nothing.about, self._journal.fold(offer.bookmark).astype(np.float64))
-        if any(_lost(outcome) and outcome.round == offer.round for outcome in fresh):
-            ours = self._nothing
-        news = _add(_add(offer.pooled, self.pooled, -1), ours, -1)
-        removed = [round_ for round_ in offer.history.removed if round_ not in self.history.removed]
-        weight = 1.0
-        for round_ in removed:
-            if taken := self._recall(round_):
-                news = _add(news, decode_model(taken.left_out), 1)
-                weight = 1.0 if pooled_rounds else float(fade(self._clock.tick - taken.tick))
-        after = _add(self.model, news, weight)
+        added = [outcome.round for outcome in fresh if outcome.result == "pooled"]
+        removed = set(offer.history.removed) - set(self.history.removed)
         refused = [entry for entry in refusals(self._store) if entry[0] not in removed]
-        if pooled_rounds:
-            heard = _sound(news)
-            objection = None if removed else gate.objection(self.model, heard, _sound(after))
-            self.decisions["refused" if objection else "accepted"] += 1
-            if objection:
-                logger.error("refused round %s: %s", ", ".join(map(str, pooled_rounds)), objection)
-                refused += [(round_, objection) for round_ in pooled_rounds]
-                after, ours = self.model, _add(ours, heard, 1)
-            self._remember(max(pooled_rounds), ours)
-        self.pooled, self.history, self._sum = offer.pooled, offer.history, _sound(after)
-        self._store.put("others", (encode_model(self.pooled), self.history, encode_model(self._sum), self._tick))
+        left_out = self._our_part(offer, fresh)
+        news = _noisy(offer.pooled).plus(_noisy(self.pooled), -1).plus(left_out, -1)
+        if removed:
+            self._remove(removed, news, alone=not added)
+        elif added and (objection := self._admit(news, gate)):
+            logger.error("refused round %s: %s", ", ".join(map(str, added)), objection)
+            refused += [(round_, objection) for round_ in added]
+            left_out = left_out.plus(news)
+        elif not added and news.counts.any():
+            self._estimate = self.estimate.corrected(news, 1.0)
+        if added:
+            self._remember(max(added), left_out)
+        self.pooled, self.history, kept = offer.pooled, offer.history, self.estimate
+        parts = map(_encode, (kept.total, kept.recent, Noisy(kept.peaks)))
+        self._store.put("others", (encode_model(self.pooled), self.history, self._tick, *parts))
         self._store.put("refusals", refused[-RECENT_REFUSALS:])
 
-    def _remember(self, round_: int, left_out: Model) -> None:
-        taken = Taken(self._clock.tick, encode_model(left_out))
+    def _our_part(self, offer: Offer, fresh: Sequence[Outcome]) -> Noisy:
+        counts = self._journal.fold(offer.bookmark).astype(np.float64)
+        lost = any(each.round == offer.round and each.result in ("voided", "stranded") for each in fresh)
+        return self._nothing if lost else Noisy(counts)
+
+    def _admit(self, news: Noisy, gate: Gate) -> str | None:
+        after = self.estimate.after(news)
+        objection = gate.objection(self.estimate.counts, news, after.counts)
+        self.decisions["refused" if objection else "accepted"] += 1
+        if objection is None:
+            self._estimate = after
+        return objection
+
+    def _remove(self, rounds: Collection[int], change: Noisy, *, alone: bool) -> None:
+        """What was never let in does not go out, and what has faded goes out faded, unless news is mixed with it."""
+        weight = 1.0
+        for taken in filter(None, map(self._recall, sorted(rounds))):
+            change = change.plus(_decode(taken.left_out))
+            weight = float(fade(self._clock.tick - taken.tick)) if alone else 1.0
+        self._estimate = self.estimate.corrected(change, weight)
+
+    def _remember(self, round_: int, left_out: Noisy) -> None:
+        taken = Taken(self._clock.tick, _encode(left_out))
         self._store.all("INSERT OR REPLACE INTO sums VALUES (?, ?)", round_, pack(taken))
         self._store.all("DELETE FROM sums WHERE round <= ?", round_ - 2 * REMOVABLE_ROUNDS)
 
@@ -118,23 +136,19 @@ class Others:
         """Rounds that were taken together are kept under the last of them, and are given back once."""
         for last, value in self._store.all("SELECT * FROM sums WHERE round >= ? ORDER BY round LIMIT 1", round_):
             taken: Taken = self._store.unpack(value, Taken)
-            spent = Taken(taken.tick, encode_model(self._nothing))
+            spent = Taken(taken.tick, _encode(self._nothing))
             self._store.all("UPDATE sums SET value = ? WHERE round = ?", pack(spent), last)
             return taken
         return None
 
 
-def _lost(outcome: Outcome) -> bool:
-    return outcome.result in ("voided", "stranded")
+def _noisy(model: Model) -> Noisy:
+    return Noisy(model.counts, model.about.noise_variance)
 
 
-def _add(base: Model, part: Model, weight: float) -> Model:
-    """Subtracting takes out the very noise that was added, so its variance goes too, and may fall below zero."""
-    variance = base.about.noise_variance + part.about.noise_variance * weight * abs(weight)
-    return Model(About(base.about.features, noise_variance=variance), base.counts + weight * part.counts)
+def _encode(noisy: Noisy) -> bytes:
+    return encode_model(Model(About("", noise_variance=max(0.0, noisy.variance)), noisy.counts))
 
 
-def _sound(model: Model) -> Model:
-    if model.about.noise_variance >= 0:
-        return model
-    return Model(replace(model.about, noise_variance=0.0), model.counts)
+def _decode(data: bytes) -> Noisy:
+    return _noisy(decode_model(data))

@@ -40,7 +40,10 @@ class Runner(Generic[A]):
             if isinstance(source, Follow):
                 end = await self.log(source.topic).end(source.topic)
                 while source.position() < end:
+                    if self._stopping:
+                        return
                     await self.read(source)
+                    await asyncio.sleep(0)
                 source.caught_up()
         self.started = True
 
@@ -91,7 +94,7 @@ class Runner(Generic[A]):
         while not self._stopping:
             await self.patiently(partial(self.read, source))
             await asyncio.sleep(0)
-        if isinstance(source, Share):
+        if isinstance(source, Share) and self.started:
             # Taking again is what declares the last batch done.
             await self.log(source.topic).take(source.topic, 0)
 

@@ -106,7 +106,7 @@ def started(command: Sequence[object]) -> Iterator[psutil.Popen]:
             ended = process.poll()
             with suppress(psutil.NoSuchProcess):
                 process.terminate()
-                process.wait(3) if ended is None and command[:3] == HUSHFILTER else process.kill()
+                process.wait(20) if ended is None and command[:3] == HUSHFILTER else process.kill()
             if ended:
                 output.seek(0)
                 raise HushfilterError(f"{command} failed:\n{output.read().decode()[-2000:]}")

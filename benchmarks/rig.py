@@ -1,6 +1,8 @@
 """The production agents on an embedded log in memory, moved on by hand and by a clock that the caller sets."""
 
 import asyncio
+import time
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -69,6 +71,8 @@ class Rig:
         self.federation = replace(federation, profile=profile or Words())
         self.spec = spec_of(self.federation.profile)
         self.now = 1.8e9
+        #: CPU time, by kind of agent.
+        self.seconds = defaultdict[str, float](float)
         self._database = Database(None, SCHEMA)
         self.shared, self.store = self.log("", shared=True), Store(None)
         self.restart_aggregator()
@@ -97,9 +101,11 @@ class Rig:
         changes = -1
         while changes != (changes := self._database.connection.total_changes):
             for runner in runners:
+                started = time.process_time()
                 for source in runner.agent.sources:
                     await runner.read(source, 0)
                     while runner.log(source.topic).behind(source.topic):
                         await runner.read(source, 0)
                 for duty in runner.agent.duties:
                     await runner.deliver(duty(self.now))
+                self.seconds[type(runner.agent).__name__] += time.process_time() - started

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from hushfilter.learning.classifier import Classifier
 from hushfilter.learning.counts import Features, FeatureSpec, Floats, weighted_count
-from hushfilter.learning.denoise import denoise
+from hushfilter.learning.estimate import Noisy
 from hushfilter.schemas.model import HAM, SPAM, About, Model
 
 FOLDS = 5
@@ -54,11 +54,6 @@ def mark(classifier: Classifier, features: Features) -> Marks:
     return Marks(calls, np.zeros(len(calls)))
 
 
-def blend(about: About, own: Floats, others: Model, weight: float) -> Model:
-    variance = others.about.noise_variance * weight**2
-    return Model(about, denoise(others.counts * weight, variance, own) if weight else own)
-
-
 class Choice(NamedTuple):
     weight: float
     marks: Marks
@@ -76,9 +71,9 @@ class Gate:
             # Labels are mostly complaints, and traffic is not.
             expected = about.spam_prior or min(spam, 0.5)
             self._costs = np.where(self.classes == SPAM, expected / spam, (1 - expected) / (1 - spam))
-        self._marked: list[tuple[Model, float, Marks]] = []
+        self._marked: list[tuple[Floats, float, Marks]] = []
 
-    def choose(self, others: Model) -> Choice:
+    def choose(self, others: Floats) -> Choice:
         """The most weight that the others' counts can have without making a worse filter than one's own."""
         alone, joint = self._marks(others, 0.0), self._marks(others, 1.0)
         for weight in WEIGHTS:
@@ -86,24 +81,24 @@ class Gate:
                 return Choice(weight, marks, joint, alone)
         return Choice(0.0, alone, joint, alone)
 
-    def objection(self, before: Model, news: Model, after: Model) -> str | None:
+    def objection(self, before: Floats, news: Noisy, after: Floats) -> str | None:
         """Why `news`, which turns the others' counts from `before` into `after`, must be left out, if it must."""
         if self._backwards(news):
             return "it calls our ham spam and our spam ham"
         # The first news is all the federation's past. `choose` guards against that, and can change its mind.
-        if before.counts.any():
+        if before.any():
             new, old = self._marks(after, 1.0), self._marks(before, 1.0)
             if self._worse(new, old, ROUND_DEVIATIONS, ROUND_HARM):
                 errors = [int((marks.calls != self.classes).sum()) for marks in (old, new)]
                 return f"it raises the errors on {len(self.classes):,} of our labels from {errors[0]} to {errors[1]}"
         return None
 
-    def _marks(self, others: Model, weight: float) -> Marks:
-        for model, known_weight, marks in self._marked:
-            if model is others and known_weight == weight:
+    def _marks(self, others: Floats, weight: float) -> Marks:
+        for known, known_weight, marks in self._marked:
+            if known is others and known_weight == weight:
                 return marks
         parts = [
-            mark(Classifier(blend(self._about, rest, others, weight), self._spec), fold.features)
+            mark(Classifier(Model(self._about, rest + weight * others), self._spec), fold.features)
             for fold, rest in self._folds
         ]
         marks = Marks(*map(np.concatenate, zip(*parts, strict=True)))
@@ -115,13 +110,13 @@ class Gate:
         extra = self._costs * (new.calls != self.classes) - self._costs * (old.calls != self.classes)
         return bool(extra.sum() > max(deviations * math.sqrt((extra**2).sum()), harm * len(extra)))
 
-    def _backwards(self, news: Model) -> bool:
+    def _backwards(self, news: Noisy) -> bool:
         """A rank test of the news on its own, which finds flipped labels however large the pool that they join."""
         spam, ham = int((self.classes == SPAM).sum()), int((self.classes == HAM).sum())
-        enough = news.counts[:, -1].min() > ROUND_MIN_MESSAGES + 3 * math.sqrt(news.about.noise_variance)
+        enough = news.counts[:, -1].min() > ROUND_MIN_MESSAGES + 3 * news.sigma
         if len(self._spec.classes) != 2 or not (spam and ham and enough):
             return False
-        about = msgspec.structs.replace(self._about, noise_variance=news.about.noise_variance)
+        about = msgspec.structs.replace(self._about, noise_variance=news.sigma**2)
         classifier = Classifier(Model(about, news.counts), self._spec)
         scores = np.concatenate([classifier.score_features(fold.features) for fold, _ in self._folds])
         ham_scores, spam_scores = np.sort(scores[self.classes == HAM]), scores[self.classes == SPAM]

@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 import time
+from urllib.error import HTTPError
+from urllib.request import urlopen
 
 HUSHFILTER = [sys.executable, "-m", "hushfilter"]
 
@@ -17,6 +19,15 @@ def run(*arguments, check=True, **options):
 
 def report(*arguments, **options):
     return json.loads(run(*arguments, "--json", **options).stdout)
+
+
+def http(port, path, body=None):
+    """The JSON of a good answer, or else its status."""
+    try:
+        with urlopen(f"http://127.0.0.1:{port}{path}", json.dumps(body).encode() if body else None) as response:
+            return json.load(response)
+    except HTTPError as error:
+        return error.code
 
 
 def eventually(condition, seconds=120, pause=0.2):

@@ -5,8 +5,6 @@ import os
 import random
 import shutil
 import sqlite3
-from urllib.error import HTTPError
-from urllib.request import urlopen
 
 import pytest
 
@@ -15,7 +13,7 @@ from hushfilter.cli import main
 from hushfilter.learning import synthetic
 from tests.broker import free_port, listening
 from tests.needs import ROOT, corpus
-from tests.processes import eventually, report, run
+from tests.processes import eventually, http, report, run
 
 CARRIERS = ("carrier-1", "carrier-2", "carrier-3")
 SCAM = synthetic.scam(random.Random(9), synthetic.CAMPAIGNS[-1]).text
@@ -35,14 +33,6 @@ def command(capsys):
 def trial_in(folder, command, *options):
     command("init", folder / "trial", "--exact", "--round-seconds", 0.5, "--min-messages", 1, *options)
     return folder / "trial"
-
-
-def http(port, path, body=None):
-    try:
-        with urlopen(f"http://127.0.0.1:{port}{path}", json.dumps(body).encode() if body else None) as response:
-            return json.load(response)
-    except HTTPError as error:
-        return error.code
 
 
 def test_the_demo_shows_a_campaign_caught_by_those_who_never_saw_it():

@@ -1,0 +1,85 @@
+"""The false-block budget, fading and the gate, each through the production agents."""
+
+import logging
+import random
+from typing import Any
+
+import numpy as np
+
+from benchmarks import corpora
+from benchmarks.rig import Example, Rig
+from hushfilter.agents.others import refusals
+from hushfilter.learning.evaluation import quality
+from hushfilter.schemas.privacy import Privacy
+
+BUDGET = 1e-3
+DAY = 86_400
+
+
+def examples(corpus: corpora.Corpus) -> list[Example]:
+    return list(zip(corpus.texts, corpus.spam.tolist(), strict=True))
+
+
+def budget(seed: int) -> tuple[int, int, float]:
+    """Three carriers share 70% of super.jsonl, with noise. False blocks, ham and recall on the rest."""
+    train, test = corpora.split("super", seed)
+    rig = Rig(3, Privacy(), policy={"false_block_budget": BUDGET})
+    rig.round([examples(train)[hand::3] for hand in range(3)])
+    blocked = np.array([verdict.action == "block" for verdict in rig.carriers[0].verdicts(test.texts)])
+    return int(blocked[~test.spam].sum()), int((~test.spam).sum()), float(blocked[test.spam].mean())
+
+
+def drift(half_life_days: float, weeks: int) -> float:
+    """Real SMS, with a made drift: each half-year, another kind of spam is wanted, as after an opt-in.
+
+    Each week's messages are scored before they are learned. The result is spam F1 over all weeks but the first.
+    """
+    corpus, rng = examples(corpora.load("super")), random.Random(0)
+    topics = [{"free", "win", "prize", "won"}, {"account", "bank", "card"}, {"parcel", "delivery", "package"}]
+    rig, truth, calls = Rig(3, Privacy(), learning={"half_life_days": half_life_days}), [], []
+    for week in range(weeks):
+        wanted = topics[week // 26 % 3]
+        sample = [(text, spam and not wanted & set(text.lower().split())) for text, spam in rng.sample(corpus, 1200)]
+        if week:
+            truth += [spam for _, spam in sample]
+            calls += [verdict.spam for verdict in rig.carriers[0].verdicts([text for text, _ in sample])]
+        rig.round([sample[hand::3] for hand in range(3)], seconds=7 * DAY)
+    return round(quality(truth, calls).f1, 4)
+
+
+def poison(liars: int, seed: int) -> dict[str, float]:
+    """Five carriers on UCI, with noise: two honest rounds, then one in which some flip every label."""
+    train, test = corpora.split("uci", seed)
+    hands = [examples(train)[hand::15] for hand in range(15)]
+    rig = Rig(5, Privacy())
+    rig.round(hands[:5])
+    rig.round(hands[5:10])
+    rig.round([[(text, spam != (place >= 5 - liars)) for text, spam in hand] for place, hand in enumerate(hands[10:])])
+    victim = rig.carriers[0]
+    alone = victim.party.learner._examined["alone"].score(test.texts) > 0
+    return {
+        "refused": float(bool(refusals(victim.store))),
+        "f1": quality(test.spam, [verdict.spam for verdict in victim.verdicts(test.texts)]).f1,
+        "f1_alone": quality(test.spam, alone).f1,
+    }
+
+
+def run(quick: bool) -> dict[str, Any]:
+    logging.disable(logging.ERROR)
+    seeds = range(2 if quick else 20)
+    blocks, ham, recall = np.array([budget(seed) for seed in seeds]).T
+    gate = {}
+    for liars in (0, 1, 2, 4):
+        trials = [poison(liars, seed) for seed in seeds]
+        gate[f"{liars}_of_5_flip"] = {key: round(np.mean([each[key] for each in trials]), 3) for key in trials[0]}
+    logging.disable(logging.NOTSET)
+    return {
+        "budget": {
+            "allowed": BUDGET,
+            "false_block_rate": round(blocks.sum() / ham.sum(), 5),
+            "splits_over_budget": f"{(blocks / ham > BUDGET).sum()} of {len(seeds)}",
+            "block_recall": round(recall.mean(), 3),
+        },
+        "drift_f1": {f"half_life_{days}": drift(days, 8 if quick else 78) for days in (float("inf"), 90, 30)},
+        "gate": gate,
+    }
