@@ -19,6 +19,7 @@ from hushfilter.privacy.keys import Identity
 from hushfilter.privacy.wire import Channel
 from hushfilter.schemas.federation import Federation
 from hushfilter.schemas.model import HAM, About, Model, encode_model
+from hushfilter.schemas.profile import Words
 from hushfilter.schemas.rounds import Approval, Report
 from hushfilter.schemas.settings import Settings
 from hushfilter.schemas.topics import Topic
@@ -44,7 +45,7 @@ class Approver:
         self._budget = settings.policy.false_block_budget
         prior = settings.learning.spam_prior if len(spec.classes) == 2 else None
         self._about = About(spec.digest, spam_prior=prior, profile=federation.profile)
-        self.others = Others(store, spec, learner.journal, learner.clock)
+        self.others = Others(store, spec, learner.journal, learner.clock, surges=isinstance(federation.profile, Words))
         self.shelf = Shelf(store)
         #: The last model that was built, and the last that was published: a pin makes them differ.
         self.built: Approval | None = None
@@ -76,14 +77,14 @@ class Approver:
         gate = Gate(self._spec, self._about, own, learner.book.folds(most))
         if others.has_news:
             others.take(gate)
-        choice = gate.choose(others.estimate.counts)
+        choice = gate.choose(others.counts, others.surge.applied(own + others.counts))
         if choice.weight != (self.built.report.weight if self.built else 1):
             logger.warning("after a test on our labels, the others' counts weigh %g beside ours", choice.weight)
 
         pooled = others.pooled.about
         about = replace(self._about, guarantee=pooled.guarantee, rounds=pooled.rounds)
         # At single precision the model always fits in one record.
-        counts = (own + choice.weight * others.estimate.counts).astype(np.float32).astype(np.float64)
+        counts = (own + choice.counts).astype(np.float32).astype(np.float64)
         model = Model(about, counts)
         learner.examine(Classifier(model, self._spec), Classifier(Model(about, own), self._spec))
 

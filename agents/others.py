@@ -5,6 +5,7 @@ own part, and adds the rest to a sum that fades.
 """
 
 import logging
+import zlib
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -14,9 +15,10 @@ from msgspec import Struct
 
 from hushfilter.agents.fading import FadeClock, fade
 from hushfilter.agents.journal import Journal
-from hushfilter.learning.counts import FeatureSpec
-from hushfilter.learning.estimate import Estimate, Noisy
+from hushfilter.learning.counts import FeatureSpec, Floats
+from hushfilter.learning.denoise import Noisy
 from hushfilter.learning.gate import Gate
+from hushfilter.learning.surge import Surge
 from hushfilter.privacy.pool import REMOVABLE_ROUNDS
 from hushfilter.schemas.model import About, Model, decode_model, encode_model
 from hushfilter.schemas.rounds import History, Outcome
@@ -48,24 +50,24 @@ def refusals(store: Store) -> list[tuple[int, str]]:
 
 
 class Others:
-    def __init__(self, store: Store, spec: FeatureSpec, journal: Journal, clock: FadeClock) -> None:
-        self._store, self._journal, self._clock = store, journal, clock
-        self._nothing = Noisy(np.zeros(spec.shape))
+    def __init__(self, store: Store, spec: FeatureSpec, journal: Journal, clock: FadeClock, *, surges: bool) -> None:
+        self._store, self._journal, self._clock, self._surges = store, journal, clock, surges
+        self._nothing, self._calm = Noisy(np.zeros(spec.shape)), Surge.none(spec.shape)
         self.pooled, self.history = Model(About(spec.digest), self._nothing.counts), History()
-        self._estimate, self._tick = Estimate.of(self._nothing), 0
+        self._sum, self._tick, self.surge = self._nothing, 0, self._calm
         if stored := store.get("others", tuple[bytes, History, int, bytes, bytes, bytes], None):
-            pooled, self.history, self._tick, total, recent, peaks = stored
-            self.pooled = decode_model(pooled)
-            self._estimate = Estimate(_decode(total), _decode(recent), _decode(peaks).counts)
+            pooled, self.history, self._tick, total, recent, rates = stored
+            self.pooled, self._sum = decode_model(pooled), _decode(total)
+            self.surge = Surge(_decode(recent), np.frombuffer(zlib.decompress(rates), "<f8"))
+        self._counts = self._sum.denoised()
         self.decisions = Counter(accepted=0, refused=0)
         self._offer: Offer | None = None
 
     @property
-    def estimate(self) -> Estimate:
-        if self._tick != self._clock.tick:
-            self._estimate = self._estimate.faded(float(fade(self._clock.tick - self._tick)))
-            self._tick = self._clock.tick
-        return self._estimate
+    def counts(self) -> Floats:
+        """Faded and denoised."""
+        self._fade()
+        return self._counts
 
     @property
     def has_news(self) -> bool:
@@ -90,21 +92,29 @@ class Others:
         removed = set(offer.history.removed) - set(self.history.removed)
         refused = [entry for entry in refusals(self._store) if entry[0] not in removed]
         left_out = self._our_part(offer, fresh)
-        news = _noisy(offer.pooled).plus(_noisy(self.pooled), -1).plus(left_out, -1)
-        if removed:
-            self._remove(removed, news, alone=not added)
-        elif added and (objection := self._admit(news, gate)):
+        round_sum = _noisy(offer.pooled).plus(_noisy(self.pooled), -1)
+        news = round_sum.plus(left_out, -1)
+        self._fade()
+        if removed or not added:
+            self._correct(removed, news, alone=not added)
+        elif objection := self._admit(news, gate):
             logger.error("refused round %s: %s", ", ".join(map(str, added)), objection)
             refused += [(round_, objection) for round_ in added]
-            left_out = left_out.plus(news)
-        elif not added and news.counts.any():
-            self._estimate = self.estimate.corrected(news, 1.0)
+            left_out = round_sum
+        elif self._surges:
+            self.surge = self.surge.after(round_sum, _noisy(self.pooled))
         if added:
             self._remember(max(added), left_out)
-        self.pooled, self.history, kept = offer.pooled, offer.history, self.estimate
-        parts = map(_encode, (kept.total, kept.recent, Noisy(kept.peaks)))
-        self._store.put("others", (encode_model(self.pooled), self.history, self._tick, *parts))
+        self.pooled, self.history = offer.pooled, offer.history
+        rates = zlib.compress(self.surge.rates.astype("<f8").tobytes(), 1)
+        parts = encode_model(self.pooled), self.history, self._tick, _encode(self._sum), _encode(self.surge.recent)
+        self._store.put("others", (*parts, rates))
         self._store.put("refusals", refused[-RECENT_REFUSALS:])
+
+    def _fade(self) -> None:
+        if self._tick != self._clock.tick:
+            self._sum, self._tick = self._sum.times(float(fade(self._clock.tick - self._tick))), self._clock.tick
+            self._counts = self._sum.denoised()
 
     def _our_part(self, offer: Offer, fresh: Sequence[Outcome]) -> Noisy:
         counts = self._journal.fold(offer.bookmark).astype(np.float64)
@@ -112,20 +122,25 @@ class Others:
         return self._nothing if lost else Noisy(counts)
 
     def _admit(self, news: Noisy, gate: Gate) -> str | None:
-        after = self.estimate.after(news)
-        objection = gate.objection(self.estimate.counts, news, after.counts)
+        total = self._sum.plus(news)
+        counts = total.denoised()
+        objection = gate.objection(self._counts, news, counts)
         self.decisions["refused" if objection else "accepted"] += 1
         if objection is None:
-            self._estimate = after
+            self._sum, self._counts = total, counts
         return objection
 
-    def _remove(self, rounds: Collection[int], change: Noisy, *, alone: bool) -> None:
+    def _correct(self, removed: Collection[int], change: Noisy, *, alone: bool) -> None:
         """What was never let in does not go out, and what has faded goes out faded, unless news is mixed with it."""
         weight = 1.0
-        for taken in filter(None, map(self._recall, sorted(rounds))):
+        for taken in filter(None, map(self._recall, sorted(removed))):
             change = change.plus(_decode(taken.left_out))
             weight = float(fade(self._clock.tick - taken.tick)) if alone else 1.0
-        self._estimate = self.estimate.corrected(change, weight)
+        self._sum = self._sum.plus(change, weight)
+        self._counts = self._sum.denoised()
+        if removed:
+            # It may have been that round's doing.
+            self.surge = self._calm
 
     def _remember(self, round_: int, left_out: Noisy) -> None:
         taken = Taken(self._clock.tick, _encode(left_out))

@@ -6,7 +6,6 @@ The scams are synthetic, and written to slip past a filter that has not seen the
 import random
 import time
 from contextlib import ExitStack
-from statistics import median
 from typing import Any
 
 import numpy as np
@@ -16,10 +15,10 @@ from benchmarks.live import Site, broker, encode, labels, started
 from hushfilter.api import count_texts
 from hushfilter.learning import synthetic
 from hushfilter.learning.classifier import Classifier
-from hushfilter.learning.counts import Floats
-from hushfilter.learning.estimate import Estimate, Noisy
+from hushfilter.learning.denoise import Noisy
 from hushfilter.learning.evaluation import quality
 from hushfilter.learning.features import WORDS
+from hushfilter.learning.surge import Surge
 from hushfilter.privacy.member import noise_share
 from hushfilter.privacy.noise import skellam
 from hushfilter.schemas.federation import Schedule
@@ -31,7 +30,8 @@ from tests.processes import HUSHFILTER, eventually, http
 
 CARRIERS, LABELS_A_ROUND = 10, 3500
 CAUGHT = 0.9
-REPORTS = (5, 10, 15, 20, 30, 50, 75, 100, 150, 200, 300, 500, 1000, 2000, 5000)
+#: The last stands for that many or more.
+REPORTS = (0, 25, 50, 75, 100, 150, 200, 300, 500, 1000, 2000, 5000, 10_000)
 HARD = synthetic.CAMPAIGNS[:7]
 ROUND_SECONDS = 3.0
 
@@ -41,48 +41,48 @@ def scams(campaign: str, size: int, seed: int) -> list[str]:
     return [synthetic.scam(rng, campaign).text for _ in range(size)]
 
 
-def classifier(counts: Floats) -> Classifier:
-    return Classifier(Model(About(WORDS.digest), counts))
-
-
 def reports_needed(ages: tuple[int, ...]) -> dict[str, Any]:
     """For a carrier with no labels of its own, in a federation that has pooled so many rounds before."""
     (train, test), rng = corpora.split("super", 0), np.random.default_rng(0)
     variance = CARRIERS * noise_share(Privacy(), WORDS.max_features, CARRIERS)
-    hands = [count_texts(*train.take(rows)) for rows in rng.integers(len(train.texts), size=(100, LABELS_A_ROUND))]
+    hands = [
+        count_texts(*train.take(rows)).astype(np.int16)
+        for rows in rng.integers(len(train.texts), size=(500, LABELS_A_ROUND))
+    ]
 
     def news() -> Noisy:
         noise = skellam(variance, hands[0].size).reshape(WORDS.shape)
         return Noisy((hands[rng.integers(len(hands))] + noise).astype(np.float64), variance)
 
-    def needed(campaign: str, estimate: Estimate, with_peaks: bool) -> float:
-        round_ = news()
-        for size in REPORTS:
-            after = estimate.after(round_.plus(Noisy(count_texts(scams(campaign, size, 1), [True] * size) * 1.0)))
-            scores = classifier((after if with_peaks else Estimate.of(after.total)).counts).score(
-                scams(campaign, 200, 2)
-            )
-            if (scores > 0).mean() >= CAUGHT:
-                return size
-        return REPORTS[-1] * 2
+    def model(pool: Noisy, surge: Surge | None) -> Classifier:
+        counts = pool.denoised()
+        return Classifier(Model(About(WORDS.digest), counts + surge.applied(counts) if surge else counts))
 
-    estimate, results = Estimate.of(Noisy(np.zeros(WORDS.shape))), {}
+    def needed(campaign: str, pool: Noisy, surge: Surge | None) -> tuple[int, float]:
+        """The reports, and then the false alarms on real ham."""
+        background, size = news(), 0
+        for size in REPORTS:
+            round_ = background.plus(Noisy(count_texts(scams(campaign, size, 1), [True] * size) * 1.0))
+            classifier = model(pool.plus(round_), surge.after(round_, pool) if surge else None)
+            if (classifier.score(scams(campaign, 200, 2)) > 0).mean() >= CAUGHT:
+                break
+        return size, quality(test.spam, classifier.score(test.texts) > 0).false_positive_rate
+
+    pool, surge, results = Noisy(np.zeros(WORDS.shape)), Surge.none(WORDS.shape), {}
     for age in range(1, max(ages) + 1):
-        estimate = estimate.after(news())
+        round_ = news()
+        pool, surge = pool.plus(round_), surge.after(round_, pool)
         if age in ages:
-            sizes = [needed(campaign, estimate, True) for campaign in HARD]
+            sizes, alarms = zip(*(needed(campaign, pool, surge) for campaign in HARD), strict=True)
             results[f"after_{age}_rounds"] = {
-                "median": median(sizes),
-                "range": [min(sizes), max(sizes)],
-                "median_from_the_total_alone": median(needed(campaign, estimate, False) for campaign in HARD),
-                "f1": corpora_f1(estimate, test),
-                "f1_from_the_total_alone": corpora_f1(Estimate.of(estimate.total), test),
+                "reports": sorted(sizes),
+                "reports_without_surges": sorted(needed(campaign, pool, None)[0] for campaign in HARD),
+                "false_alarms_before": round(
+                    quality(test.spam, model(pool, surge).score(test.texts) > 0).false_positive_rate, 4
+                ),
+                "false_alarms_after_at_worst": round(max(alarms), 4),
             }
     return results
-
-
-def corpora_f1(estimate: Estimate, test: corpora.Corpus) -> float:
-    return round(quality(test.spam, classifier(estimate.counts).score(test.texts) > 0).f1, 4)
 
 
 def intervals_to_capture(site: Site, campaigns: tuple[str, ...], reports: int) -> list[float]:
@@ -125,5 +125,5 @@ def intervals_to_capture(site: Site, campaigns: tuple[str, ...], reports: int) -
 def run(quick: bool) -> dict[str, Any]:
     with broker() as new_site:
         site = new_site(Schedule(round_seconds=ROUND_SECONDS, join_seconds=1))
-        intervals = intervals_to_capture(site, HARD[:2] if quick else HARD, 150)
+        intervals = intervals_to_capture(site, HARD[:2] if quick else HARD, 300)
     return {"round_intervals_to_capture": intervals, "reports": reports_needed((1, 40) if quick else (1, 40, 2000))}

@@ -1,6 +1,7 @@
 """Estimates true counts from noisy ones. This is post-processing, so it spends no privacy."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,27 @@ DETECTION = 3.0
 FLOOR = 0.3
 #: The same as DETECTION for a class's number of messages. A class that is only noise must not make a model ready.
 CLASS_DETECTION = 4.0
+
+
+class Noisy(NamedTuple):
+    """Counts, and the variance of the noise in each."""
+
+    counts: NDArray[np.float64]
+    variance: float = 0.0
+
+    def plus(self, other: "Noisy", weight: float = 1.0) -> "Noisy":
+        """Subtracting takes out the very noise that was once added, so its variance goes too."""
+        return Noisy(self.counts + weight * other.counts, self.variance + other.variance * weight * abs(weight))
+
+    def times(self, factor: float) -> "Noisy":
+        return Noisy(self.counts * factor, self.variance * factor**2)
+
+    @property
+    def sigma(self) -> float:
+        return math.sqrt(max(0.0, self.variance))
+
+    def denoised(self) -> NDArray[np.float64]:
+        return denoise(self.counts, max(0.0, self.variance))
 
 
 def denoise(noisy: NDArray[np.float64], variance: float, own: NDArray[np.float64] | None = None) -> NDArray[np.float64]:

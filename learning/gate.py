@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from hushfilter.learning.classifier import Classifier
 from hushfilter.learning.counts import Features, FeatureSpec, Floats, weighted_count
-from hushfilter.learning.estimate import Noisy
+from hushfilter.learning.denoise import Noisy
 from hushfilter.schemas.model import HAM, SPAM, About, Model
 
 FOLDS = 5
@@ -56,6 +56,8 @@ def mark(classifier: Classifier, features: Features) -> Marks:
 
 class Choice(NamedTuple):
     weight: float
+    #: To add to the carrier's own.
+    counts: Floats
     marks: Marks
     joint: Marks
     alone: Marks
@@ -73,13 +75,16 @@ class Gate:
             self._costs = np.where(self.classes == SPAM, expected / spam, (1 - expected) / (1 - spam))
         self._marked: list[tuple[Floats, float, Marks]] = []
 
-    def choose(self, others: Floats) -> Choice:
-        """The most weight that the others' counts can have without making a worse filter than one's own."""
+    def choose(self, others: Floats, surge: Floats) -> Choice:
+        """The most of the others' counts, and of a surge, that does not make a worse filter."""
         alone, joint = self._marks(others, 0.0), self._marks(others, 1.0)
-        for weight in WEIGHTS:
-            if not self._worse(marks := self._marks(others, weight), alone, JOINT_DEVIATIONS):
-                return Choice(weight, marks, joint, alone)
-        return Choice(0.0, alone, joint, alone)
+        weight = next((w for w in WEIGHTS if not self._worse(self._marks(others, w), alone, JOINT_DEVIATIONS)), 0.0)
+        counts, marks = weight * others, self._marks(others, weight)
+        for strength in WEIGHTS if weight and surge.any() else ():
+            surging = self._marks(counts + strength * weight * surge, 1.0)
+            if not any(self._worse(surging, rival, JOINT_DEVIATIONS) for rival in (marks, alone)):
+                return Choice(weight, counts + strength * weight * surge, surging, joint, alone)
+        return Choice(weight, counts, marks, joint, alone)
 
     def objection(self, before: Floats, news: Noisy, after: Floats) -> str | None:
         """Why `news`, which turns the others' counts from `before` into `after`, must be left out, if it must."""

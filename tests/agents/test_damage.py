@@ -184,7 +184,7 @@ def test_a_changed_byte_in_a_state_file_is_a_clear_error_or_harmless(tmp_path):
 
     def state():
         party = carrier.party
-        counts = party.learner.book.own, party.approver.others.estimate.counts, party.journal.between(4, 6)
+        counts = party.learner.book.own, party.approver.others.counts, party.journal.between(4, 6)
         return party.bookmark(), party.journal.waiting(4), [each.tolist() for each in counts]
 
     expected, data, errors = state(), pristine.read_bytes(), 0

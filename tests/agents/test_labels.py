@@ -70,7 +70,7 @@ def test_counts_halve_in_a_half_life_and_a_correction_takes_out_only_what_is_lef
     for day in range(8):
         rig.round([[(f"day {day}", False)]], seconds=DAY)
     assert carrier.party.learner.book.own[SPAM, -1] == pytest.approx(0.5, abs=0.01)
-    assert carrier.party.approver.others.estimate.counts[SPAM, -1] == pytest.approx(1, abs=0.02)
+    assert carrier.party.approver.others.counts[SPAM, -1] == pytest.approx(1, abs=0.02)
     assert rig.aggregator.pool.model.counts[SPAM, -1] == 3
     carrier.write(Topic.LABELS, [{"id": 0, "label": "withdrawn"}])
     rig.round()
