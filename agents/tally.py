@@ -14,7 +14,11 @@ class Tally:
 
     def observe(self, values: ArrayLike, times: int = 1) -> None:
         array = np.asarray(values, np.float64)
-        self.counts += times * np.bincount(self.edges.searchsorted(array), minlength=len(self.counts))
+        # Sorting is vectorised, and several times faster than a search for each value.
+        below = times * np.sort(array).searchsorted(self.edges, "right")
+        self.counts[:-1] += below
+        self.counts[1:] -= below
+        self.counts[-1] += times * len(array)
         self.sum += times * float(array.sum())
 
     def observe_one(self, value: float) -> None:

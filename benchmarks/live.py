@@ -16,6 +16,7 @@ import psutil
 from confluent_kafka import Consumer, Producer, TopicPartition
 
 from benchmarks import corpora
+from benchmarks.environment import python_with
 from hushfilter.commands.topics import DEFAULT_PARTITIONS, create_topics
 from hushfilter.commands.trial import make_trial
 from hushfilter.schemas.errors import HushfilterError
@@ -23,6 +24,7 @@ from hushfilter.schemas.federation import Schedule
 from hushfilter.schemas.privacy import Privacy
 from hushfilter.schemas.topics import Topic
 from tests.broker import Broker
+from tests.needs import ROOT
 from tests.processes import HUSHFILTER, eventually
 
 encode = msgspec.json.Encoder().encode
@@ -99,7 +101,7 @@ def broker() -> Iterator[Callable[..., Site]]:
 @contextmanager
 def started(command: Sequence[object]) -> Iterator[psutil.Popen]:
     with tempfile.TemporaryFile() as output:
-        process = psutil.Popen([*map(str, command)], stdout=output, stderr=subprocess.STDOUT)
+        process = psutil.Popen([*map(str, command)], stdout=output, stderr=subprocess.STDOUT, cwd=ROOT)
         try:
             yield process
         finally:
@@ -113,7 +115,8 @@ def started(command: Sequence[object]) -> Iterator[psutil.Popen]:
 
 
 def peer(name: str, *arguments: object) -> list[object]:
-    return [sys.executable, "-m", "benchmarks.stream_peers", name, *arguments]
+    python = python_with("quix", "quixstreams", "scikit-learn", "msgspec") if name == "quix" else sys.executable
+    return [python, "-m", "benchmarks.stream_peers", name, *arguments]
 
 
 def cpu_seconds(process: psutil.Process) -> float:

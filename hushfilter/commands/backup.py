@@ -9,7 +9,7 @@ from hushfilter.streams.store import Store
 
 
 def run(arguments: Namespace) -> None:
-    home, target = Home(arguments.folder), Path(arguments.target)
+    home, target = Home(arguments.folder), Path(arguments.destination)
     paths = sorted((home.folder / home.settings.state_dir).glob("*.sqlite"))
     if not paths:
         raise HushfilterError(f"{home.folder} has no state yet")

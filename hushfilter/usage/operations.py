@@ -30,7 +30,7 @@ def add_to(commands: Commands) -> None:
     sub.add_argument("state", choices=["off", "on"])
 
     sub = commands.add("backup", "backup.run", "copy a member's state while its agents run; keys are not in it", folder)
-    sub.add_argument("target", metavar="TARGET", help="a new folder, which can take the place of FOLDER/state")
+    sub.add_argument("destination", metavar="TARGET", help="a new folder, which can take the place of FOLDER/state")
 
     sub = commands.add("schema", "schema.run", "print the JSON Schema of a record or file")
     records = ["message", "label", "verdict", "case", "case-label", "prediction", "report", "campaigns", "switch"]

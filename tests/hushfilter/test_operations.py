@@ -116,6 +116,7 @@ def test_a_table_is_learned_and_classified_live_as_from_its_file(agents, command
     schema, data = ROOT / "deploy/schemas/nursery.toml", corpus("nursery.data")
     trial = trial_in(tmp_path, command, "--schema", schema)
     header, *rows = data.read_text().split()
+    random.Random(0).shuffle(rows)
     for hand, name in enumerate(CARRIERS):
         (tmp_path / name).write_text("\n".join([header, *rows[hand::3]]))
         command("feed", trial / name, "labels", tmp_path / name)
@@ -130,7 +131,7 @@ def test_a_table_is_learned_and_classified_live_as_from_its_file(agents, command
     command("train", data, "--schema", schema, "--exact", "--out", tmp_path / "model")
     from_file = run("classify", "--model", tmp_path / "model", data).stdout.splitlines()
     live = [json.loads(value)["label"] for (value,) in log.execute(query)]
-    assert live == [json.loads(line)["label"] for line in from_file]
+    assert not sum(label != json.loads(line)["label"] for label, line in zip(live, from_file, strict=True))
 
 
 @pytest.mark.parametrize("arguments", [["party", "carrier-1"], ["filter", "carrier-1"], ["status", "aggregator"]])
