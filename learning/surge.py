@@ -50,7 +50,7 @@ class Surge:
 def _gains(new: Noisy, old: Noisy) -> Floats:
     seen, known = new.counts[SPAM], old.counts[SPAM]
     if seen[-1] < MIN_SPAM + 3 * new.sigma or known[-1] < MIN_SPAM + 3 * old.sigma:
-        return np.zeros_like(seen)
+        return np.zeros(len(seen))
     scale = seen[-1] / known[-1]
     expected = scale * known.clip(0)
     # Both sides are samples. The larger count stands in for a rate that the pool may never have seen.

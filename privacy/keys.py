@@ -1,16 +1,24 @@
-"""A member's keys. All derive from one 32-byte secret, each under its own label."""
+"""A member's keys. All derive from one 32-byte secret, each under its own label.
 
+A round checks a signature for every record and derives a key for every peer. libsodium and OpenSSL do those several
+times as fast as pycryptodome, which checks keys, seals seeds and locks bookmarks.
+"""
+
+import hashlib
 import secrets
+from contextlib import suppress
 from functools import lru_cache
 from typing import Self
 
 from Crypto.Cipher import AES
 from Crypto.Cipher._mode_gcm import GcmMode
-from Crypto.Hash import SHA256
 from Crypto.Protocol import DH, HPKE
-from Crypto.Protocol.KDF import HKDF
 from Crypto.PublicKey.ECC import EccKey
 from Crypto.Signature import eddsa
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from nacl.exceptions import BadSignatureError
+from nacl.signing import SigningKey, VerifyKey
 
 from hushfilter.schemas.errors import RejectedError
 from hushfilter.schemas.federation import Card, KeyFile
@@ -20,17 +28,13 @@ AEAD = HPKE.AEAD.AES256_GCM
 
 
 def digest(label: bytes, data: bytes) -> bytes:
-    hasher = SHA256.new(DOMAIN + label + b"\0")
+    hasher = hashlib.sha256(DOMAIN + label + b"\0")
     hasher.update(data)
     return hasher.digest()
 
 
 def derive(secret: bytes, label: bytes, context: bytes = b"") -> bytes:
-    return HKDF(secret, 32, None, SHA256, 1, DOMAIN + label + b"\0" + context)
-
-
-def public_bytes(key: EccKey) -> bytes:
-    return key.public_key().export_key(format="raw")
+    return HKDF(SHA256(), 32, None, DOMAIN + label + b"\0" + context).derive(secret)
 
 
 def exchange_key(encoded: bytes) -> EccKey:
@@ -42,16 +46,20 @@ def exchange_key(encoded: bytes) -> EccKey:
 
 
 @lru_cache(maxsize=512)
-def _verifier(signing_key: bytes) -> eddsa.EdDSASigScheme:
-    return eddsa.new(eddsa.import_public_key(signing_key), "rfc8032")
+def _verifiers(signing_key: bytes) -> tuple[VerifyKey, eddsa.EdDSASigScheme]:
+    return VerifyKey(signing_key), eddsa.new(eddsa.import_public_key(signing_key), "rfc8032")
 
 
 def verifies(card: Card, message: bytes, signature: bytes) -> bool:
-    try:
-        _verifier(card.signing).verify(message, signature)
-    except ValueError:
-        return False
-    return True
+    """By RFC 8032's cofactored equation. libsodium's has no cofactor: it implies ours, but refuses a little more."""
+    with suppress(ValueError):
+        plain, cofactored = _verifiers(card.signing)
+        try:
+            plain.verify(message, signature)
+        except BadSignatureError:
+            cofactored.verify(message, signature)
+        return True
+    return False
 
 
 def seal(card: Card, seed: bytes, context: bytes) -> bytes:
@@ -64,13 +72,13 @@ class Identity:
 
     def __init__(self, name: str, secret: bytes) -> None:
         self._secret = secret
-        signing = eddsa.import_private_key(derive(secret, b"signing"))
-        self._signer = eddsa.new(signing, "rfc8032")
+        self._signer = SigningKey(derive(secret, b"signing"))
         self._sealing = DH.import_x25519_private_key(derive(secret, b"sealing"))
-        self.card = Card(name, public_bytes(signing), public_bytes(self._sealing))
+        sealing = self._sealing.public_key().export_key(format="raw")
+        self.card = Card(name, bytes(self._signer.verify_key), sealing)
 
     def sign(self, message: bytes) -> bytes:
-        return self._signer.sign(message)
+        return self._signer.sign(message).signature
 
     def unseal(self, sealed: bytes, context: bytes) -> bytes | None:
         try:

@@ -7,16 +7,17 @@ passes between them from a key that they agree, so it never travels: one adds it
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
-from Crypto.Cipher import AES
-from Crypto.Protocol import DH
-from Crypto.PublicKey.ECC import EccKey
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from numpy.typing import NDArray
 
-from hushfilter.privacy.keys import derive, exchange_key
+from hushfilter.privacy.keys import derive
 from hushfilter.schemas.errors import RejectedError
 
 WORD = np.dtype("<u4")
 Words = NDArray[np.uint32]
+#: Streams are made in pieces that stay in the processor's cache.
+_PIECE_WORDS = 1 << 14
 
 
 def peers(roster: Sequence[str], name: str, t: int | None) -> list[str]:
@@ -32,21 +33,26 @@ def peers(roster: Sequence[str], name: str, t: int | None) -> list[str]:
     return [ring[(place + step) % len(ring)] for step in range(-t // 2, t // 2 + 1) if step]
 
 
-def pair_key(private: EccKey, roster: bytes, keys: Mapping[str, bytes], name: str, peer: str) -> bytes:
+def pair_key(private: X25519PrivateKey, roster: bytes, keys: Mapping[str, bytes], name: str, peer: str) -> bytes:
     low, high = sorted((name, peer))
     context = roster + keys[low] + keys[high] + f"{low} {high}".encode()
-    agreed: bytes = DH.key_agreement(eph_priv=private, eph_pub=exchange_key(keys[peer]), kdf=bytes)
-    return derive(agreed, b"pair", context)
+    return derive(private.exchange(X25519PublicKey.from_public_bytes(keys[peer])), b"pair", context)
 
 
 def add_streams(words: Words, plus: Iterable[bytes] = (), minus: Iterable[bytes] = ()) -> None:
     """Add or subtract, in place, the AES-256-CTR stream of each key."""
-    zeros, buffer = bytes(words.nbytes), bytearray(words.nbytes)
-    stream = np.frombuffer(buffer, WORD)
-    for keys, operation in ((plus, np.add), (minus, np.subtract)):
-        for key in keys:
-            AES.new(key, AES.MODE_CTR, nonce=bytes(8)).encrypt(zeros, output=buffer)
-            operation(words, stream, out=words)
+    ciphers = [
+        (Cipher(algorithms.AES256(key), modes.CTR(bytes(16))).encryptor(), operation)
+        for keys, operation in ((plus, np.add), (minus, np.subtract))
+        for key in keys
+    ]
+    for start in range(0, len(words), _PIECE_WORDS):
+        piece = words[start : start + _PIECE_WORDS]
+        zeros, buffer = bytes(piece.nbytes), bytearray(piece.nbytes)
+        stream = np.frombuffer(buffer, WORD)
+        for cipher, operation in ciphers:
+            cipher.update_into(zeros, buffer)
+            operation(piece, stream, out=piece)
 
 
 def to_words(values: NDArray[np.int64], roster: bytes) -> Words:
@@ -67,4 +73,6 @@ def _checksum(words: Words, roster: bytes) -> np.uint32:
     weights = np.zeros_like(words)
     add_streams(weights, [derive(roster, b"checksum")])
     # Odd weights are invertible modulo 2^32, so no change to a single word goes unseen.
-    return np.uint32(((weights | 1) * words).sum(dtype=WORD))
+    weights |= 1
+    weights *= words
+    return np.uint32(weights.sum(dtype=WORD))

@@ -3,12 +3,11 @@
 import secrets
 
 import numpy as np
-from Crypto.Protocol import DH
-from Crypto.PublicKey.ECC import EccKey
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from numpy.typing import NDArray
 
 from hushfilter.privacy.accountant import required_variance
-from hushfilter.privacy.keys import Identity, Keyring, digest, public_bytes, seal
+from hushfilter.privacy.keys import Identity, Keyring, digest, seal
 from hushfilter.privacy.ledger import last_committed, may_join, owes, terms_of
 from hushfilter.privacy.masks import add_streams, pair_key, peers, to_words
 from hushfilter.privacy.noise import skellam
@@ -35,7 +34,7 @@ class Member:
         self._max_features = max_features
         self._joined = 0
         # Never stored, and dropped once used: no restart, restore or second copy can repeat a mask.
-        self._round_key: EccKey | None = None
+        self._round_key: X25519PrivateKey | None = None
 
     def objection(self, terms: Terms) -> str | None:
         """Why this party will not take part on these terms, if it will not."""
@@ -60,8 +59,9 @@ class Member:
             return None
         if not may_join(ledger, self.name) or self.objection(terms_of(ledger)):
             return None
-        self._joined, self._round_key = ledger.round, DH.import_x25519_private_key(secrets.token_bytes(32))
-        body = Join(ledger.round, current.open, last_committed(ledger, self.name), public_bytes(self._round_key))
+        self._joined, self._round_key = ledger.round, X25519PrivateKey.from_private_bytes(secrets.token_bytes(32))
+        key = self._round_key.public_key().public_bytes_raw()
+        body = Join(ledger.round, current.open, last_committed(ledger, self.name), key)
         return self.channel.write(self._signer(ledger), body)
 
     def on_roster(self, ledger: Ledger) -> bool:
@@ -69,8 +69,9 @@ class Member:
         current, key = ledger.current, self._round_key
         if key is None or self._joined != ledger.round or not isinstance(current, Masking):
             return False
+        listed = current.keys.get(self.name) == key.public_key().public_bytes_raw()
         # A checkpoint can bring other terms than those that we joined on.
-        return current.keys.get(self.name) == public_bytes(key) and not self.objection(terms_of(ledger))
+        return listed and not self.objection(terms_of(ledger))
 
     def mask(self, ledger: Ledger, delta: NDArray[np.int64], bookmark: int) -> tuple[list[bytes], bytes]:
         """The chunks and the header that carry `delta`: this party's counts up to `bookmark`."""
