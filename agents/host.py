@@ -59,6 +59,8 @@ class AgentApp(faust.App):
         # A batch makes thousands of short-lived objects and no cycles; collecting after every 700 halves throughput.
         gc.freeze()
         gc.set_threshold(100_000)
+        # Once glibc has freed so large a block, it reuses the buffers of fetches instead of mapping each one anew.
+        bytes(24 << 20)
         await (self.runner.patiently(self.runner.start) if self._patient else self.runner.start())
         logger.info("%s is running", self.conf.name)
         await self.runner.run()
