@@ -77,7 +77,7 @@ class Approver:
         gate = Gate(self._spec, self._about, own, learner.book.folds(most))
         if others.has_news:
             others.take(gate)
-        choice = gate.choose(others.counts, others.surge.applied(own + others.counts))
+        choice = gate.choose(others.counts, others.surge.applied(own + others.counts), others.variance)
         if choice.weight != (self.built.report.weight if self.built else 1):
             logger.warning("after a test on our labels, the others' counts weigh %g beside ours", choice.weight)
 

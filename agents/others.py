@@ -70,6 +70,12 @@ class Others:
         return self._counts
 
     @property
+    def variance(self) -> float:
+        """Of the noise that `counts` were estimated through."""
+        self._fade()
+        return self._sum.variance
+
+    @property
     def has_news(self) -> bool:
         """A party that was restored must first read its own part of the pool again."""
         return self._offer is not None and self._journal.position >= self._offer.bookmark

@@ -15,7 +15,7 @@ from benchmarks.live import Site, broker, encode, labels, started
 from hushfilter.api import count_texts
 from hushfilter.learning import synthetic
 from hushfilter.learning.classifier import Classifier
-from hushfilter.learning.denoise import Noisy
+from hushfilter.learning.denoise import Noisy, discounted
 from hushfilter.learning.evaluation import quality
 from hushfilter.learning.features import WORDS
 from hushfilter.learning.surge import Surge
@@ -56,7 +56,8 @@ def reports_needed(ages: tuple[int, ...]) -> dict[str, Any]:
 
     def model(pool: Noisy, surge: Surge | None) -> Classifier:
         counts = pool.denoised()
-        return Classifier(Model(About(WORDS.digest), counts + surge.applied(counts) if surge else counts))
+        counts = counts + surge.applied(counts) if surge else counts
+        return Classifier(Model(About(WORDS.digest), discounted(counts, pool.variance)))
 
     def needed(campaign: str, pool: Noisy, surge: Surge | None) -> tuple[int, float]:
         """The reports, and then the false alarms on real ham."""

@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.accuracy import classifier_of, counts_of
 from benchmarks.corpora import FILES, Corpus, split
 from hushfilter.learning.counts import Floats, weighted_count
-from hushfilter.learning.denoise import denoise
+from hushfilter.learning.denoise import denoise, discounted
 from hushfilter.learning.evaluation import quality
 from hushfilter.learning.features import WORDS
 from hushfilter.privacy.member import noise_share
@@ -32,7 +32,7 @@ def pooled_f1(corpus: str, rounds: int, seeds: range) -> dict[str, float]:
         train, test = split(corpus, seed)
         exact, own = counts_of(train), counts_of(train.take(np.arange(0, len(train.spam), CARRIERS)))
         noisy, variance = with_noise(exact, rounds, CARRIERS, np.random.default_rng(seed))
-        blended = denoise(noisy - own, variance, own)
+        blended = own + discounted(denoise(noisy - own, variance), variance)
         rows.append([f1(test, exact), f1(test, noisy, variance), f1(test, blended), f1(test, own)])
     return dict(zip(("exact", "pooled", "blended", "alone"), np.mean(rows, axis=0).round(4).tolist(), strict=True))
 

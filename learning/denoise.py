@@ -35,17 +35,29 @@ class Noisy(NamedTuple):
         return denoise(self.counts, max(0.0, self.variance))
 
 
-def denoise(noisy: NDArray[np.float64], variance: float, own: NDArray[np.float64] | None = None) -> NDArray[np.float64]:
-    """Counts to treat as exact, from others' `noisy` counts and a carrier's `own` exact ones.
+def denoise(noisy: NDArray[np.float64], variance: float) -> NDArray[np.float64]:
+    """Counts to treat as exact.
 
     Most buckets are empty, so a column that could be pure noise becomes 0. A column is judged as a whole, and all
     of its counts stay above 0: noise can hide a few messages, and a 0 would make a word proof of one class.
     """
-    if variance:
-        counts = _shrink(np.reshape(noisy, (-1, noisy.shape[-1])), math.sqrt(variance)).reshape(noisy.shape)
-    else:
-        counts = np.maximum(noisy, 0.0)
-    return counts if own is None else np.maximum(counts + own, 0.0)
+    if not variance:
+        return np.maximum(noisy, 0.0)
+    return _shrink(np.reshape(noisy, (-1, noisy.shape[-1])), math.sqrt(variance)).reshape(noisy.shape)
+
+
+def discounted(counts: NDArray[np.float64], variance: float) -> NDArray[np.float64]:
+    """What denoised counts are worth beside exact ones.
+
+    Chance alone gives a count of m a variance of m. With noise it says only as much as m / (m + variance) of those
+    messages would. The last column counts messages, and stays whole so that it still gives the prior.
+    """
+    if variance <= 0:
+        return counts
+    sizes = counts.sum(axis=0)
+    shares: NDArray[np.float64] = sizes / (sizes + variance)
+    shares[-1] = 1
+    return counts * shares
 
 
 def _shrink(noisy: NDArray[np.float64], sigma: float) -> NDArray[np.float64]:

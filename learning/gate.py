@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from hushfilter.learning.classifier import Classifier
 from hushfilter.learning.counts import Features, FeatureSpec, Floats, weighted_count
-from hushfilter.learning.denoise import Noisy
+from hushfilter.learning.denoise import Noisy, discounted
 from hushfilter.schemas.model import HAM, SPAM, About, Model
 
 FOLDS = 5
@@ -75,16 +75,18 @@ class Gate:
             self._costs = np.where(self.classes == SPAM, expected / spam, (1 - expected) / (1 - spam))
         self._marked: list[tuple[Floats, float, Marks]] = []
 
-    def choose(self, others: Floats, surge: Floats) -> Choice:
+    def choose(self, others: Floats, surge: Floats, variance: float = 0.0) -> Choice:
         """The most of the others' counts, and of a surge, that does not make a worse filter."""
-        alone, joint = self._marks(others, 0.0), self._marks(others, 1.0)
-        weight = next((w for w in WEIGHTS if not self._worse(self._marks(others, w), alone, JOINT_DEVIATIONS)), 0.0)
-        counts, marks = weight * others, self._marks(others, weight)
+        calm = discounted(others, variance)
+        alone, joint = self._marks(calm, 0.0), self._marks(calm, 1.0)
+        weight = next((w for w in WEIGHTS if not self._worse(self._marks(calm, w), alone, JOINT_DEVIATIONS)), 0.0)
+        marks = self._marks(calm, weight)
         for strength in WEIGHTS if weight and surge.any() else ():
-            surging = self._marks(counts + strength * weight * surge, 1.0)
+            counts = weight * discounted(others + strength * surge, variance)
+            surging = self._marks(counts, 1.0)
             if not any(self._worse(surging, rival, JOINT_DEVIATIONS) for rival in (marks, alone)):
-                return Choice(weight, counts + strength * weight * surge, surging, joint, alone)
-        return Choice(weight, counts, marks, joint, alone)
+                return Choice(weight, counts, surging, joint, alone)
+        return Choice(weight, weight * calm, marks, joint, alone)
 
     def objection(self, before: Floats, news: Noisy, after: Floats) -> str | None:
         """Why `news`, which turns the others' counts from `before` into `after`, must be left out, if it must."""

@@ -4,15 +4,21 @@ import pytest
 from benchmarks import noise
 from benchmarks.accuracy import classifier_of, counts_of
 from benchmarks.corpora import FILES, Corpus, split
-from hushfilter.learning.denoise import denoise
+from hushfilter.learning.denoise import denoise, discounted
 from tests.needs import corpus
 
 
 @pytest.mark.parametrize("shape", [(7,), (2, 9), (5, 3), (2, 3, 4)])
-def test_without_noise_counts_are_only_clipped_and_added(shape):
-    noisy, own = np.random.default_rng(0).normal(size=shape), np.full(shape, 0.25)
-    assert np.array_equal(denoise(noisy, 0, own), np.maximum(noisy, 0) + own)
-    assert denoise(noisy, 4.0, own).shape == shape
+def test_without_noise_counts_are_only_clipped(shape):
+    noisy = np.random.default_rng(0).normal(size=shape)
+    assert np.array_equal(denoise(noisy, 0), np.maximum(noisy, 0))
+    assert denoise(noisy, 4.0).shape == shape
+
+
+def test_rare_words_under_noise_are_discounted_but_keep_their_odds():
+    counts = np.array([[0.0, 1, 300, 50], [0, 9, 690, 40]])
+    assert np.allclose(discounted(counts, 10), [[0, 0.5, 297, 50], [0, 4.5, 683.1, 40]])
+    assert np.array_equal(discounted(counts, 0), counts)
 
 
 def test_pure_noise_goes_and_large_counts_stay():
