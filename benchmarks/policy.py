@@ -14,6 +14,7 @@ from hushfilter.schemas.privacy import Privacy
 
 BUDGET = 1e-3
 DAY = 86_400
+WEEKS, KINDS = 104, 4
 
 
 def examples(corpus: corpora.Corpus) -> list[Example]:
@@ -29,22 +30,39 @@ def budget(seed: int) -> tuple[int, int, float]:
     return int(blocked[~test.spam].sum()), int((~test.spam).sum()), float(blocked[test.spam].mean())
 
 
-def drift(half_life_days: float, weeks: int) -> float:
+def kinds_of_spam(texts: list[str], seed: int) -> list[int]:
+    from sklearn.cluster import KMeans
+    from sklearn.decomposition import TruncatedSVD
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import Normalizer
+
+    steps = TfidfVectorizer(min_df=5), TruncatedSVD(50, random_state=seed), Normalizer()
+    return make_pipeline(*steps, KMeans(KINDS, random_state=seed)).fit_predict(texts).tolist()
+
+
+def drift(half_life_days: float, seed: int, *, drifting: bool) -> float:
     """Real SMS, with a made drift: each half-year, another kind of spam is wanted, as after an opt-in.
 
     Each week's messages are scored before they are learned. The result is spam F1 over all weeks but the first.
     """
-    corpus, rng = examples(corpora.load("super")), random.Random(0)
-    topics = [{"free", "win", "prize", "won"}, {"account", "bank", "card"}, {"parcel", "delivery", "package"}]
+    corpus, rng = examples(corpora.load("super")), random.Random(seed)
+    spam_kinds = iter(kinds_of_spam([text for text, spam in corpus if spam], seed))
+    traffic = [(text, next(spam_kinds) if spam else None) for text, spam in corpus]
+    rng.shuffle(traffic)
     rig, truth, calls = Rig(3, Privacy(), learning={"half_life_days": half_life_days}), [], []
-    for week in range(weeks):
-        wanted = topics[week // 26 % 3]
-        sample = [(text, spam and not wanted & set(text.lower().split())) for text, spam in rng.sample(corpus, 1200)]
+    for week in range(WEEKS):
+        wanted = week // 26 % KINDS if drifting else 0
+        sample = [(text, kind not in (None, wanted)) for text, kind in traffic[week::WEEKS]]
         if week:
             truth += [spam for _, spam in sample]
             calls += [verdict.spam for verdict in rig.carriers[0].verdicts([text for text, _ in sample])]
         rig.round([sample[hand::3] for hand in range(3)], seconds=7 * DAY)
-    return round(quality(truth, calls).f1, 4)
+    return quality(truth, calls).f1
+
+
+def fading(*, drifting: bool) -> dict[str, float]:
+    return {f"half_life_{days}": round(drift(days, 0, drifting=drifting), 4) for days in (float("inf"), 90, 30)}
 
 
 def poison(liars: int, seed: int) -> dict[str, float]:
@@ -80,6 +98,6 @@ def run(quick: bool) -> dict[str, Any]:
             "splits_over_budget": f"{(blocks / ham > BUDGET).sum()} of {len(seeds)}",
             "block_recall": round(recall.mean(), 3),
         },
-        "drift_f1": {f"half_life_{days}": drift(days, 8 if quick else 78) for days in (float("inf"), 90, 30)},
+        **({} if quick else {"drift_f1": fading(drifting=True), "steady_f1": fading(drifting=False)}),
         "gate": gate,
     }
