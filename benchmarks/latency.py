@@ -70,6 +70,7 @@ def on_kafka(site: Site, rate: int, seconds: int) -> dict[str, float]:
         for value in islice(values, max(0, int((time.monotonic() - start) * rate) + 1 - sent)):
             producer.produce(topic, value)
             sent += 1
+        producer.poll(0)
         records, now = consumer.consume(10_000, 0.001), time.monotonic()
         taken += [now - start - decode(record.value()).id / rate for record in records]
     consumer.close()
