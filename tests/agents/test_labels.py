@@ -98,8 +98,9 @@ def test_forgotten_labels_stay_counted_across_a_restart_and_leave_the_state(monk
 
 
 @pytest.mark.parametrize("share", [False, True])
-def test_a_one_time_code_is_learned_at_home_and_shared_only_by_choice(share):
-    rig, code, chat = Rig(learning={"share_sensitive": share}), "Your verification code is 483920", "see you at six"
+@pytest.mark.parametrize("code", ["Your verification code is 483920", "my card is 4111 1111 1111 1111"])
+def test_a_code_or_card_is_learned_at_home_and_shared_only_by_choice(share, code):
+    rig, chat = Rig(learning={"share_sensitive": share}), "see you at six"
     rig.round([[(code, False), (chat, False)]] * 3)
     shared = [(chat, False), *[(code, False)] * share] * 3
     assert np.array_equal(rig.aggregator.pool.model.counts, counts_of(*shared))

@@ -57,6 +57,14 @@ def test_a_campaign_is_published_with_its_error_bars():
     assert 0.4 < signature.low < 0.5 < signature.high < 0.6
 
 
+@pytest.mark.parametrize("secret", ["your code is 483920", "card 4111 1111 1111 1111"])
+def test_a_planted_code_or_card_reaches_no_campaign(secret):
+    bench = Bench(None)
+    bench.feed(records(f"{PRIZE} {secret}", 400) + records(PARCEL, 400, 400))
+    (result,) = bench.publish()
+    assert (result.reports, found(result)) == (400, ["customs fee parcel"])
+
+
 def test_it_publishes_only_news_and_not_too_often():
     bench = Bench(None)
     assert [result.reports for result in bench.publish()] == [0]
