@@ -26,6 +26,7 @@ from hushfilter.learning.classifier import Classifier
 from hushfilter.learning.policy import block_threshold
 from hushfilter.schemas.topics import Topic
 from tests import smpp_rig as rig
+from tests.broker import Broker
 from tests.processes import Agents, eventually
 
 BINDS, WINDOW = 4, 250
@@ -223,7 +224,15 @@ def splitting(home) -> dict:
     return result
 
 
-def run(quick: bool, kafka: str | None = None) -> dict:
+def run(quick: bool) -> dict:
+    if quick:
+        return trial(quick, None)
+    embedded = trial(quick, None)
+    with tempfile.TemporaryDirectory() as name, Broker(Path(name)) as broker:
+        return embedded | {"on_kafka": trial(quick, broker.address)}
+
+
+def trial(quick: bool, kafka: str | None) -> dict:
     train, test = corpora.split("uci", 0)
     with tempfile.TemporaryDirectory() as name, Agents(Path(name)) as agents:
         home = rig.carrier(Path(name) / "trial", kafka=kafka)
