@@ -28,7 +28,7 @@ def main(weights: str, path: str) -> None:
     model = MultinomialNB()
     vars(model).update(np.load(weights))
     if path.endswith(".jsonl"):
-        chunks = pd.read_json(path, lines=True, chunksize=CHUNK_ROWS, dtype=False, convert_dates=False)
+        chunks = pd.read_json(path, lines=True, chunksize=CHUNK_ROWS, dtype=False)
     else:
         chunks = pd.read_csv(path, usecols=["text"], dtype=str, na_filter=False, chunksize=CHUNK_ROWS)
     for chunk in chunks:

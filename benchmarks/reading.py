@@ -19,7 +19,7 @@ def ours(path: Path) -> int:
 
 def peer(path: Path) -> int:
     if path.suffix == ".jsonl":
-        table = pd.read_json(path, lines=True, dtype=False, convert_dates=False)
+        table = pd.read_json(path, lines=True, dtype=False)
     else:
         table = pd.read_csv(path, dtype={"text": object, "label": "category"}, na_filter=False)
     return int((table["label"] == "spam").sum())
