@@ -61,7 +61,9 @@ class AgentApp(faust.App):
         gc.set_threshold(100_000)
         # Once glibc has freed so large a block, it reuses the buffers of fetches instead of mapping each one anew.
         bytes(24 << 20)
-        await (self.runner.patiently(self.runner.start) if self._patient else self.runner.start())
+        # A log that never answered may be a wrong address. One that answered and then fails will be back.
+        await (self.runner.patiently(self.runner.connect) if self._patient else self.runner.connect())
+        await self.runner.patiently(self.runner.catch_up)
         logger.info("%s is running", self.conf.name)
         await self.runner.run()
 

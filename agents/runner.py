@@ -33,9 +33,15 @@ class Runner(Generic[A]):
         return self._logs[topic.value.shared]
 
     async def start(self) -> None:
-        """Connect and catch up. An agent that acted on an old view would do no harm, but no good either."""
+        await self.connect()
+        await self.catch_up()
+
+    async def connect(self) -> None:
         for is_shared, log in self._logs.items():
             await log.connect([topic for topic in self.agent.topics if topic.value.shared == is_shared])
+
+    async def catch_up(self) -> None:
+        """An agent that acted on an old view would do no harm, but no good either."""
         for source in self.agent.sources:
             if isinstance(source, Follow):
                 end = await self.log(source.topic).end(source.topic)

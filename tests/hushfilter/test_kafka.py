@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import secrets
 import subprocess
 import threading
@@ -247,6 +248,6 @@ def test_fifty_kills_a_rebalance_and_a_broker_restart_lose_and_double_nothing(ag
 
 def alive_and_running(agent):
     """One that started while the broker was down has said so and exited, and is started again as by a supervisor."""
-    if agent.process.poll() is not None and "cannot reach Kafka" in agent.output.splitlines()[-1]:
+    if agent.process.poll() is not None and re.search("cannot reach Kafka|is not ready", agent.output.splitlines()[-1]):
         agent.start()
     return agent.running
