@@ -45,7 +45,8 @@ class Approver:
         self._budget = settings.policy.false_block_budget
         prior = settings.learning.spam_prior if len(spec.classes) == 2 else None
         self._about = About(spec.digest, spam_prior=prior, profile=federation.profile)
-        self.others = Others(store, spec, learner.journal, learner.clock, surges=isinstance(federation.profile, Words))
+        self._words = isinstance(federation.profile, Words)
+        self.others = Others(store, spec, learner.journal, learner.clock, surges=self._words)
         self.shelf = Shelf(store)
         #: The last model that was built, and the last that was published: a pin makes them differ.
         self.built: Approval | None = None
@@ -77,7 +78,9 @@ class Approver:
         gate = Gate(self._spec, self._about, own, learner.book.folds(most))
         if others.has_news:
             others.take(gate)
-        choice = gate.choose(others.counts, others.surge.applied(own + others.counts), others.variance)
+        # Only words are discounted for noise. A dictionary's model would read a lowered count as a word's absence.
+        variance = others.variance if self._words else 0.0
+        choice = gate.choose(others.counts, others.surge.applied(own + others.counts), variance)
         if choice.weight != (self.built.report.weight if self.built else 1):
             logger.warning("after a test on our labels, the others' counts weigh %g beside ours", choice.weight)
 

@@ -75,7 +75,7 @@ class Gate:
             self._costs = np.where(self.classes == SPAM, expected / spam, (1 - expected) / (1 - spam))
         self._marked: list[tuple[Floats, float, Marks]] = []
 
-    def choose(self, others: Floats, surge: Floats, variance: float = 0.0) -> Choice:
+    def choose(self, others: Floats, surge: Floats, variance: float) -> Choice:
         """The most of the others' counts, and of a surge, that does not make a worse filter."""
         calm = discounted(others, variance)
         alone, joint = self._marks(calm, 0.0), self._marks(calm, 1.0)
