@@ -36,7 +36,12 @@ def peers(roster: Sequence[str], name: str, t: int | None) -> list[str]:
 def pair_key(private: X25519PrivateKey, roster: bytes, keys: Mapping[str, bytes], name: str, peer: str) -> bytes:
     low, high = sorted((name, peer))
     context = roster + keys[low] + keys[high] + f"{low} {high}".encode()
-    return derive(private.exchange(X25519PublicKey.from_public_bytes(keys[peer])), b"pair", context)
+    try:
+        agreed = private.exchange(X25519PublicKey.from_public_bytes(keys[peer]))
+    except ValueError as error:
+        # The ledger refuses such a key in a Join, but a checkpoint can bring one.
+        raise RejectedError(f"the X25519 key of {peer} is not valid") from error
+    return derive(agreed, b"pair", context)
 
 
 def add_streams(words: Words, plus: Iterable[bytes] = (), minus: Iterable[bytes] = ()) -> None:

@@ -3,12 +3,13 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from msgspec.structs import replace
 
 from hushfilter.privacy import ledger
 from hushfilter.privacy.keys import Keyring
 from hushfilter.privacy.local import LocalFederation
-from hushfilter.privacy.masks import WORD, add_streams, from_words, peers, to_words
+from hushfilter.privacy.masks import WORD, add_streams, from_words, pair_key, peers, to_words
 from hushfilter.privacy.member import noise_share
 from hushfilter.schemas.errors import HushfilterError, RejectedError
 from hushfilter.schemas.privacy import Privacy
@@ -184,3 +185,8 @@ def test_a_party_does_not_join_beside_a_card_that_it_does_not_know():
     federation.coordinator._terms = replace(terms, members=(*terms.members, Keyring.generate("puppet").card))
     federation.post(federation.coordinator.open(federation.ledger))
     assert federation.members[0].join(federation.ledger) is None
+
+
+def test_a_peer_s_key_of_small_order_is_refused_by_name():
+    with pytest.raises(RejectedError, match="key of b is not valid"):
+        pair_key(X25519PrivateKey.generate(), bytes(32), {"a": bytes([9]) * 32, "b": bytes(32)}, "a", "b")
