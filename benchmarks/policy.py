@@ -30,7 +30,8 @@ def budget(seed: int) -> tuple[int, int, float]:
     return int(blocked[~test.spam].sum()), int((~test.spam).sum()), float(blocked[test.spam].mean())
 
 
-def kinds_of_spam(texts: list[str], seed: int) -> list[int]:
+def traffic_by_kind(seed: int) -> list[tuple[str, int | None]]:
+    """The texts of super.jsonl, shuffled. Each spam has the number of its cluster."""
     from sklearn.cluster import KMeans
     from sklearn.decomposition import TruncatedSVD
     from sklearn.feature_extraction.text import TfidfVectorizer
@@ -38,18 +39,19 @@ def kinds_of_spam(texts: list[str], seed: int) -> list[int]:
     from sklearn.preprocessing import Normalizer
 
     steps = TfidfVectorizer(min_df=5), TruncatedSVD(50, random_state=seed), Normalizer()
-    return make_pipeline(*steps, KMeans(KINDS, random_state=seed)).fit_predict(texts).tolist()
+    corpus = examples(corpora.load("super"))
+    clusters = make_pipeline(*steps, KMeans(KINDS, random_state=seed))
+    kinds = iter(clusters.fit_predict([text for text, spam in corpus if spam]).tolist())
+    traffic = [(text, next(kinds) if spam else None) for text, spam in corpus]
+    random.Random(seed).shuffle(traffic)
+    return traffic
 
 
-def drift(half_life_days: float, seed: int, *, drifting: bool) -> float:
+def drift(traffic: list[tuple[str, int | None]], half_life_days: float, *, drifting: bool) -> float:
     """Real SMS, with a made drift: each half-year, another kind of spam is wanted, as after an opt-in.
 
     Each week's messages are scored before they are learned. The result is spam F1 over all weeks but the first.
     """
-    corpus, rng = examples(corpora.load("super")), random.Random(seed)
-    spam_kinds = iter(kinds_of_spam([text for text, spam in corpus if spam], seed))
-    traffic = [(text, next(spam_kinds) if spam else None) for text, spam in corpus]
-    rng.shuffle(traffic)
     rig, truth, calls = Rig(3, Privacy(), learning={"half_life_days": half_life_days}), [], []
     for week in range(WEEKS):
         wanted = week // 26 % KINDS if drifting else 0
@@ -61,8 +63,12 @@ def drift(half_life_days: float, seed: int, *, drifting: bool) -> float:
     return quality(truth, calls).f1
 
 
-def fading(*, drifting: bool) -> dict[str, float]:
-    return {f"half_life_{days}": round(drift(days, 0, drifting=drifting), 4) for days in (float("inf"), 90, 30)}
+def fading() -> dict[str, dict[str, float]]:
+    traffic, half_lives = traffic_by_kind(0), (float("inf"), 90, 30)
+    return {
+        name: {f"half_life_{days}": round(drift(traffic, days, drifting=drifting), 4) for days in half_lives}
+        for name, drifting in (("drift_f1", True), ("steady_f1", False))
+    }
 
 
 def poison(liars: int, seed: int) -> dict[str, float]:
@@ -98,6 +104,6 @@ def run(quick: bool) -> dict[str, Any]:
             "splits_over_budget": f"{(blocks / ham > BUDGET).sum()} of {len(seeds)}",
             "block_recall": round(recall.mean(), 3),
         },
-        **({} if quick else {"drift_f1": fading(drifting=True), "steady_f1": fading(drifting=False)}),
+        **({} if quick else fading()),
         "gate": gate,
     }

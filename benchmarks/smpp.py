@@ -225,9 +225,9 @@ def splitting(home) -> dict:
 
 
 def run(quick: bool) -> dict:
-    if quick:
-        return trial(quick, None)
     embedded = trial(quick, None)
+    if quick:
+        return embedded
     with tempfile.TemporaryDirectory() as name, Broker(Path(name)) as broker:
         return embedded | {"on_kafka": trial(quick, broker.address)}
 
