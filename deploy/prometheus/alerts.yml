@@ -121,10 +121,14 @@ groups:
   - name: hushfilter-federation
     rules:
       # Only a member that has joined before is known to have the labels to join, and so to be missing if it does not.
+      # Everyone owes for a moment after each Commit, so a debt counts once it has lasted a minute.
       - alert: HushfilterMemberMissing
         expr: |
           max by (member) (
-            (hushfilter_member_strikes{role="aggregator"} > 0 or hushfilter_member_owing{role="aggregator"} == 1)
+            (
+              hushfilter_member_strikes{role="aggregator"} > 0
+              or min_over_time(hushfilter_member_owing{role="aggregator"}[1m]) == 1
+            )
             unless hushfilter_member_present == 1
           )
         for: 10m

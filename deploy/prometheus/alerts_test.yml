@@ -241,6 +241,19 @@ tests:
               summary: debtor left in the middle of a round and has not come back.
               runbook: docs/runbook.md#hushfiltermembermissing
 
+  - name: The moment between a Commit and its Reveals does not even leave an alert pending
+    interval: 15s
+    input_series:
+      - {series: 'hushfilter_member_owing{role="aggregator", member="prompt"}', values: 0x7 1 0x7}
+      - {series: 'hushfilter_member_owing{role="aggregator", member="late"}', values: 0x7 1x8}
+    promql_expr_test:
+      - expr: count by (member) (ALERTS{alertname="HushfilterMemberMissing"})
+        eval_time: 2m
+        exp_samples: []
+      - expr: count by (member) (ALERTS{alertname="HushfilterMemberMissing"})
+        eval_time: 4m
+        exp_samples: [{labels: '{member="late"}', value: 1}]
+
   - name: A day without a round
     interval: 1m
     input_series:
