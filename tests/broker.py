@@ -5,13 +5,20 @@ import signal
 import socket
 import subprocess
 import time
+from contextlib import suppress
+from itertools import cycle, islice
 
 from tests.needs import ROOT, program
 
+#: Below the range that the system hands out, and a block for each process, so that a port stays free until it is used.
+PORTS = cycle(range(10_000 + os.getpid() % 100 * 200, 32_000)[:200])
+
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    for port in islice(PORTS, 200):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise AssertionError("no port is free")
 
 
 def listening(port):
