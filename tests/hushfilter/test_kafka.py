@@ -68,12 +68,14 @@ class Trial:
             data = data[4 + size :]
         return values
 
-    def label(self, carrier, sample):
+    def label(self, carrier, sample, *, at_once=True):
+        """In one record, so that no round takes only a part, or else in a record each."""
         labels = [
             {"id": f"id-{secrets.token_hex(8)}", "text": sms.text, "label": "spam" if sms.spam else "ham"}
             for sms in sample
         ]
-        self.write(f"{carrier}.labels", [{**label, "sender": "+15550001111"} for label in labels])
+        records = [{**label, "sender": "+15550001111"} for label in labels]
+        self.write(f"{carrier}.labels", [records] if at_once else records)
         self.labels += labels
         return labels
 
@@ -205,7 +207,7 @@ def test_fifty_kills_a_rebalance_and_a_broker_restart_lose_and_double_nothing(ag
             traffic = random.Random(1)
             while not calm.wait(0.2):
                 for name in CARRIERS:
-                    trial.label(name, synthetic.traffic(traffic, 30, synthetic.CAMPAIGNS))
+                    trial.label(name, synthetic.traffic(traffic, 30, synthetic.CAMPAIGNS), at_once=False)
                 ids = range(len(sent), len(sent) + 300)
                 trial.write("carrier-1.messages", [{"id": id_, "text": "see you at six"} for id_ in ids])
                 sent.update(ids)
