@@ -5,6 +5,7 @@ Every peer gets batches, the fastest JSON library and a cheap vectoriser, and de
 
 import gc
 import sys
+import tempfile
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -97,6 +98,7 @@ def quix(address: str, source: str, target: str, per_record: str) -> None:
         commit_every=BATCH // int(per_record),
         consumer_extra_config={"fetch.queue.backoff.ms": 5},
         producer_extra_config=PRODUCER,
+        state_dir=tempfile.mkdtemp(),
         loglevel="ERROR",
     )
     producer = app.get_producer()
@@ -112,8 +114,6 @@ def quix(address: str, source: str, target: str, per_record: str) -> None:
 
 
 def plain_faust(address: str, source: str, target: str, per_record: str) -> None:
-    import tempfile
-
     import faust
 
     answer, options = judge(), {"web_enabled": False, "topic_disable_leader": True, "value_serializer": "raw"}
