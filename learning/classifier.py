@@ -1,21 +1,20 @@
 """Naive Bayes over a model's counts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from hushfilter.learning.counts import Features, FeatureSpec, Floats
+from hushfilter.learning.counts import Features, FeatureSpec, Flags, Floats
 from hushfilter.learning.denoise import denoise
 from hushfilter.learning.profiles import spec_of
 from hushfilter.schemas.errors import RejectedError
 from hushfilter.schemas.model import HAM, SPAM, Model
 
-Flags = NDArray[np.bool_]
-
 #: So many texts are read at a time, which keeps their working memory in the processor's cache.
-SLICE = 1024
+SLICE = 2048
 
 
 class Classifier:
@@ -70,9 +69,11 @@ class Classifier:
 
     def suspect(self, features: Features) -> Flags:
         """Which messages deserve a look whatever their score, such as spam padded with chat."""
-        if self.ready and self.spec.suspect:
-            return self.spec.suspect(features, self._odds)
-        return np.zeros(len(features.starts) - 1, bool)
+        return self._suspicion(features) if self._suspicion else np.zeros(len(features.starts) - 1, bool)
+
+    @cached_property
+    def _suspicion(self) -> Callable[[Features], Flags] | None:
+        return self.spec.suspicion(self._odds) if self.ready and self.spec.suspicion else None
 
 
 def _slices(texts: Sequence[str]) -> list[Sequence[str]]:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Counts = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
 
@@ -40,8 +41,8 @@ class FeatureSpec:
     classes: tuple[str, ...] = ("ham", "spam")
     #: What each feature of one message is called, in the order of `extract`.
     names: Callable[[Any], list[str]] | None = None
-    #: Which messages deserve a look whatever their score. It also takes each bucket's log-odds of spam.
-    suspect: Callable[[Features, Floats], NDArray[np.bool_]] | None = None
+    #: Takes each bucket's log-odds of spam, and gives the test of which messages deserve a look whatever their score.
+    suspicion: Callable[[Floats], Callable[[Features], Flags]] | None = None
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from hushfilter.learning import tokens
 from hushfilter.learning.counts import Features, FeatureSpec, Floats, Likelihood
 from hushfilter.learning.glyphs import load_table
 from hushfilter.learning.names import feature_names
-from hushfilter.learning.suspicion import suspect
+from hushfilter.learning.suspicion import suspicion
 from hushfilter.learning.tokens import Buckets, Ints
 from hushfilter.schemas.model import HAM, SPAM
 
@@ -56,4 +56,4 @@ def likelihood(counts: Floats) -> Likelihood:
 
 
 _DIGEST = hashlib.sha256(b"words %d %d " % (tokens.VERSION, MAX_FEATURES) + _TABLE.astype("<i8").tobytes()).hexdigest()
-WORDS = FeatureSpec(_DIGEST, tokens.BUCKETS, MAX_FEATURES, extract, likelihood, names=names, suspect=suspect)
+WORDS = FeatureSpec(_DIGEST, tokens.BUCKETS, MAX_FEATURES, extract, likelihood, names=names, suspicion=suspicion)
