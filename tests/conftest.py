@@ -1,6 +1,8 @@
 import pytest
 from hypothesis import settings
 
+from hushfilter.learning.features import WORDS
+from hushfilter.privacy.degree import withheld
 from tests.broker import Broker
 from tests.processes import Agents
 
@@ -10,6 +12,12 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--seeds", default="0:500", metavar="FROM:TO", help="of the simulation")
+
+
+def pytest_sessionstart():
+    """Fills the kernels' cache, or a fresh clone's first dozen agents would all compile at once, for over a minute."""
+    WORDS.extract(["hello"])
+    withheld(["Your code is 1234"])
 
 
 @pytest.fixture(scope="session")
