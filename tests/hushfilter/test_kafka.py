@@ -212,12 +212,22 @@ def test_fifty_kills_a_rebalance_and_a_broker_restart_lose_and_double_nothing(ag
                 trial.write("carrier-1.messages", [{"id": id_, "text": "see you at six"} for id_ in ids])
                 sent.update(ids)
 
+        def rounds_pooled():
+            return look_at_federation(Home(trial.folder / "aggregator")).history.totals.get("pooled", 0)
+
+        def let_a_round_through():
+            """A round needs all three carriers, so without a lull only luck lets one through between two kills."""
+            before = rounds_pooled()
+            eventually(lambda: all(map(alive_and_running, agents.all)) and rounds_pooled() > before)
+
         with ThreadPoolExecutor() as threads:
             loading = threads.submit(load)
             try:
                 for kill in range(50):
                     if kill == 10:
                         agents.start("filter", trial.folder / "carrier-1", "--port", 0)
+                    if kill in (20, 40):
+                        let_a_round_through()
                     if kill == 30:
                         broker.kill()
                         broker.start()
@@ -230,7 +240,6 @@ def test_fifty_kills_a_rebalance_and_a_broker_restart_lose_and_double_nothing(ag
                 calm.set()
             loading.result()
         eventually(lambda: all(alive_and_running(agent) for agent in agents.all))
-        rounds_in_storm = look_at_federation(Home(trial.folder / "aggregator")).history.totals.get("pooled", 0)
 
         def all_pooled():
             """The pool holds every label once"""
@@ -244,8 +253,7 @@ def test_fifty_kills_a_rebalance_and_a_broker_restart_lose_and_double_nothing(ag
 
         eventually(all_pooled, 180)
         eventually(lambda: {verdict["id"] for verdict in trial.read("carrier-1.verdicts")} == sent)
-        assert rounds_in_storm >= 2
-        print(f"{len(trial.labels)} labels, {len(sent)} messages, {rounds_in_storm} rounds amid the kills")
+        print(f"{len(trial.labels)} labels, {len(sent)} messages, {rounds_pooled()} rounds")
 
 
 def alive_and_running(agent):
