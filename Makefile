@@ -1,16 +1,21 @@
-PYTHON ?= python3
+# dp-accounting (tests) and Quix Streams (benchmarks) cannot be installed on 3.15 yet. The product and its demo can.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 
 .PHONY: setup demo test simulation lint bench
 
 setup: .venv/installed
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
+.venv/product: .python-version pyproject.toml
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/installed: .venv/product
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
 
-demo: setup
+demo: .venv/product
 	$(BIN)/hushfilter demo
 
 test: setup

@@ -70,7 +70,7 @@ class Api:
         try:
             async with asyncio.timeout(SEND_SECONDS):
                 await self._log.send(Topic.LABELS, values)
-        except (HushfilterError, TimeoutError):
+        except HushfilterError, TimeoutError:
             return refusal(503, "the labels topic cannot be reached: send the labels again, which is always safe")
         return answer(Accepted(len(values)), 202)
 

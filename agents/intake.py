@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
 
@@ -12,14 +12,13 @@ from hushfilter.schemas.traffic import DeadLetter, one_or_array
 from hushfilter.streams.log import Entry
 
 logger = logging.getLogger(__name__)
-T = TypeVar("T")
 
 MAX_PAYLOAD_BYTES = 512 << 10
 MAX_LISTED_ITEMS = 100
 UNREADABLE = (ValueError, RecursionError)
 
 
-class Parsed(NamedTuple, Generic[T]):
+class Parsed[T](NamedTuple):
     #: For each record in turn: its one item, or the list of those in its array. Nothing readable is an empty list.
     records: list[T | list[T]]
     dead_letters: Post
@@ -27,7 +26,7 @@ class Parsed(NamedTuple, Generic[T]):
     refused: list[bytes]
 
 
-class Intake(Generic[T]):
+class Intake[T]:
     def __init__(self, kind: type[T], topic: Topic) -> None:
         self._topic_name = topic.value.suffix
         self.dead_letters = 0

@@ -55,7 +55,7 @@ class Judge:
         rules = self.rules.apply(scores, suspect, self.block_above, trusted)
         actions = map(ACTIONS.__getitem__, rules.tolist())
         columns = ids, (scores > 0).tolist(), scores.round(3).tolist(), actions, repeat(self.name)
-        verdicts = list(map(Verdict, *columns))
+        verdicts = list(map(Verdict, *columns, strict=False))
         if self.rules.policy.shadow:
             for verdict in verdicts:
                 verdict.action, verdict.shadow = "allow", verdict.action

@@ -165,6 +165,6 @@ async def _last_campaigns(log: Log) -> Campaigns | None:
             end = await log.end(Topic.CAMPAIGNS)
             entries = (await log.read(Topic.CAMPAIGNS, end - 1, CAMPAIGNS_SECONDS)).entries if end else ()
         found = msgspec.json.decode(entries[-1].value or b"", type=Campaigns) if entries else None
-    except (HushfilterError, TimeoutError, ValueError, RecursionError):
+    except HushfilterError, TimeoutError, ValueError, RecursionError:
         return None
     return found if found and all(campaign.signatures for campaign in found.campaigns) else None

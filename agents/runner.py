@@ -6,20 +6,18 @@ import time
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from typing import Generic, TypeVar
 
 from hushfilter.agents.agent import Agent, Duty, Follow, Post, Share
 from hushfilter.schemas.topics import Topic
 from hushfilter.streams.log import Log, UnavailableError
 
 logger = logging.getLogger(__name__)
-A = TypeVar("A", bound=Agent, covariant=True)
 
 WAIT_SECONDS = 0.25
 RETRY_SECONDS = 1.0
 
 
-class Runner(Generic[A]):
+class Runner[A: Agent]:
     def __init__(self, agent: A, *, shared: Log | None = None, own: Log | None = None) -> None:
         self.agent = agent
         self._logs = {is_shared: log for is_shared, log in ((True, shared), (False, own)) if log is not None}

@@ -26,7 +26,7 @@ class Corpus(NamedTuple):
     texts: list[str]
     spam: NDArray[np.bool_]
 
-    def take(self, rows: NDArray[np.int64]) -> "Corpus":
+    def take(self, rows: NDArray[np.int64]) -> Corpus:
         return Corpus([self.texts[row] for row in rows], self.spam[rows])
 
 

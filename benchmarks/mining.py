@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import combinations
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,6 @@ from hushfilter.schemas.errors import HushfilterError
 from hushfilter.schemas.reports import PRESETS, UNDISTORTED, Distortion, PresetName
 
 Bits = NDArray[np.bool_]
-T = TypeVar("T")
 
 MASK = Distortion(0.9, 0.9)
 SUPPORT = 0.005
@@ -49,7 +48,7 @@ def run(quick: bool) -> dict[str, Any]:
     }
 
 
-def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
+def timed[T](work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
     """The least CPU time of the runs."""
     seconds = []
     for _ in range(repeats):

@@ -33,7 +33,7 @@ Example = tuple[str, bool]
 
 
 class Carrier:
-    def __init__(self, rig: "Rig", keyring: Keyring, settings: dict[str, Any]) -> None:
+    def __init__(self, rig: Rig, keyring: Keyring, settings: dict[str, Any]) -> None:
         self.rig, self.keyring, self.log = rig, keyring, rig.log(f"{keyring.name}.", shared=False)
         self.settings = msgspec.convert({"version": 1, "name": keyring.name, **settings}, Settings)
         self.store, self.filter_store = Store(None), Store(None)

@@ -22,7 +22,7 @@ from hushfilter.schemas.rounds import Closing
 
 ENTRIES = 1 << 18
 #: Flower, and the libraries in which its round spends its time. It cannot share our pycryptodome.
-PINS = ("flwr==1.42.0", "pycryptodome==3.24.1", "cryptography==50.0.2", "numpy==2.4.6")
+PINS = ("flwr==1.42.0", "pycryptodome==3.24.1", "cryptography==50.0.2", "numpy==2.5.5")
 
 
 class SeparateMembers(LocalFederation):

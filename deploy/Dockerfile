@@ -1,9 +1,9 @@
 # From the top of the repository: docker build --file deploy/Dockerfile --tag hushfilter:0.1.0 .
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.15-slim-trixie AS build
 COPY . /src
 RUN python -m venv /opt/hushfilter && /opt/hushfilter/bin/pip install --no-cache-dir /src
 
-FROM python:3.11-slim-bookworm
+FROM python:3.15-slim-trixie
 COPY --from=build /opt/hushfilter /opt/hushfilter
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /data hushfilter \
     && install --directory --owner 10001 --group 10001 /data

@@ -57,8 +57,8 @@ def count(spec: FeatureSpec, features: Features, classes: ArrayLike) -> Counts:
 def weighted_count(spec: FeatureSpec, features: Features, classes: ArrayLike, weights: ArrayLike) -> Floats:
     rows, columns = spec.shape
     owners, cells = counted_cells(spec, features, classes)
-    counts = np.bincount(cells, np.asarray(weights)[owners], rows * columns).astype(np.float64, copy=False)
-    counts = counts.reshape(rows, columns)
+    weights = np.asarray(weights, np.float64)
+    counts = np.bincount(cells, weights[owners], rows * columns).astype(np.float64, copy=False).reshape(rows, columns)
     counts[:, -1] = np.bincount(np.asarray(classes, np.int64), weights, rows)
     return counts
 

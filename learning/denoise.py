@@ -20,11 +20,11 @@ class Noisy(NamedTuple):
     counts: NDArray[np.float64]
     variance: float = 0.0
 
-    def plus(self, other: "Noisy", weight: float = 1.0) -> "Noisy":
+    def plus(self, other: Noisy, weight: float = 1.0) -> Noisy:
         """Subtracting takes out the very noise that was once added, so its variance goes too."""
         return Noisy(self.counts + weight * other.counts, self.variance + other.variance * weight * abs(weight))
 
-    def times(self, factor: float) -> "Noisy":
+    def times(self, factor: float) -> Noisy:
         return Noisy(self.counts * factor, self.variance * factor**2)
 
     @property

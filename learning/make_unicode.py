@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from hushfilter.learning import glyphs as g
 
-UNICODE_VERSION = "16.0.0"
+UNICODE_VERSION = "18.0.0"
 
 #: Cyrillic, Greek, Armenian and Cherokee letters by the Latin letter that they look like.
 _LOOKALIKES = {

@@ -8,7 +8,7 @@ import random
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from hushfilter.learning.synthetic_texts import SCAMS, SHORTHAND, SLOTS, WANTED, Kind
 
@@ -104,7 +104,7 @@ def _capitalise(words: list[str]) -> str:
 _SENTENCE_START = re.compile(r"(?:^|[.?!]) [a-z](?!\S*\.example)")
 
 # A template is parsed once into a phrase: a run of literal texts and choices, each choice being among phrases.
-_Phrase: TypeAlias = tuple["str | tuple[_Phrase, ...]", ...]
+type _Phrase = tuple[str | tuple[_Phrase, ...], ...]
 
 _TOKEN = re.compile(r"\{\w+\}|[\[|\]#]|[^\[|\]#{]+")
 _DIGIT: tuple[_Phrase, ...] = tuple((digit,) for digit in "0123456789")

@@ -11,7 +11,7 @@ What this file computes is frozen: a change to any text's buckets needs a new `V
 
 from collections.abc import Callable
 from itertools import accumulate
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numba import njit
@@ -45,7 +45,6 @@ from hushfilter.learning.glyphs import (
 Ints = NDArray[np.int64]
 Buckets = NDArray[np.uint16]
 Stamps = NDArray[np.uint8]
-F = TypeVar("F")
 
 VERSION = 1
 BUCKETS = 1 << 16
@@ -152,7 +151,7 @@ _LEAN: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wr
 _int = cast(Callable[[object], int], np.int64)
 
 
-def _step(function: F) -> F:
+def _step[F](function: F) -> F:
     return cast(F, njit(error_model="numpy", forceinline=True, **_LEAN)(function))
 
 

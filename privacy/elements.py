@@ -128,7 +128,7 @@ def _matches(rule: Rule, texts: Sequence[str], sketches: Sketches, wanted: NDArr
     spans = () if rule.raw else (sketches.starts[rows].tolist(), sketches.starts[rows + 1].tolist())
     pattern, check = _PATTERNS[rule], rule.check
     if check is None:
-        hits = list(map(bool, map(pattern.search, subjects, *spans)))
+        hits = list(map(bool, map(pattern.search, subjects, *spans, strict=False)))
     else:
-        hits = [any(map(check, found)) for found in map(pattern.findall, subjects, *spans)]
+        hits = [any(map(check, found)) for found in map(pattern.findall, subjects, *spans, strict=False)]
     return rows.compress(hits)

@@ -51,7 +51,7 @@ class Level(NamedTuple):
     #: T_0 to T_k.
     totals: Indexes
 
-    def where(self, keep: NDArray[np.bool_]) -> "Level":
+    def where(self, keep: NDArray[np.bool_]) -> Level:
         return Level(*(field[keep] for field in self))  # type: ignore[arg-type]
 
 

@@ -87,7 +87,7 @@ class Attribute(Struct, frozen=True):
 class Split(Struct, frozen=True):
     attribute: int
     #: For each category: the next split, or the number of a class.
-    branches: "tuple[Split | int, ...]"
+    branches: tuple[Split | int, ...]
 
 
 class Tree(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

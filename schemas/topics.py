@@ -31,5 +31,5 @@ class Topic(Enum):
     CAMPAIGNS = TopicSpec("campaigns", shared=False, retention_days=None)
 
     @classmethod
-    def on(cls, *, shared: bool) -> list["Topic"]:
+    def on(cls, *, shared: bool) -> list[Topic]:
         return [topic for topic in cls if topic.value.shared == shared]

@@ -5,15 +5,13 @@ import secrets
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import tomli_w
 
 from hushfilter.schemas.errors import HushfilterError, RejectedError
 from hushfilter.schemas.model import MAX_MODEL_BYTES, Model, decode_model
-
-T = TypeVar("T")
 
 MAX_TOML_BYTES = 16 << 20
 
@@ -53,7 +51,7 @@ def write_toml(path: Path, value: object, *, private: bool = False) -> None:
     write_file(path, tomli_w.dumps(_without_none(msgspec.to_builtins(value))).encode(), private=private)
 
 
-def read_toml(path: Path, kind: type[T], overrides: Mapping[tuple[str, ...], str] | None = None) -> T:
+def read_toml[T](path: Path, kind: type[T], overrides: Mapping[tuple[str, ...], str] | None = None) -> T:
     """`overrides` maps a key, such as ("own", "kafka"), to a text that replaces the file's value."""
     try:
         table = tomllib.loads(read_file(path, MAX_TOML_BYTES).decode("utf-8-sig"))

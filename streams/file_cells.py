@@ -35,7 +35,7 @@ class Cells(NamedTuple):
     def widths(self) -> set[int]:
         return {self.rows.width} if isinstance(self.rows, EvenRows) else set(map(len, self.rows))
 
-    def where(self, keep: list[Any]) -> "Cells":
+    def where(self, keep: list[Any]) -> Cells:
         return self if all(keep) else Cells(list(compress(self.lines, keep)), list(compress(self.rows, keep)))
 
 

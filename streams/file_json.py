@@ -27,7 +27,7 @@ _GRAMMAR = {
 }
 _SAMPLE_RECORDS = 100
 _MAX_KEYS = 1000
-_TOO_DEEP = "the JSON is nested deeper than the limit of about 1,000 levels"
+_TOO_DEEP = "the JSON is nested too deeply: the limit is some 20,000 levels, with a stack of 8 MiB"
 
 #: Line numbers, and the JSON text of the record that starts in each.
 Records = tuple[Sequence[int], list[str]]
@@ -133,7 +133,7 @@ def _by_line(source: Source) -> Iterator[Records]:
 def _items(array: str) -> list[str]:
     try:
         return [bytes(item).decode() for item in msgspec.json.decode(array, type=list[msgspec.Raw])]
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         # Left whole, it is refused in its turn, after the records before it.
         return [array]
 

@@ -54,7 +54,7 @@ def read_table(
         for lines, rows in named_rows(source, table, columns, labelled):
             records: list[Record] = []
             try:
-                records.extend(map(check.record, lines, rows))
+                records.extend(map(check.record, lines, rows, strict=False))
             except HushfilterError:
                 if records:
                     yield records

@@ -117,7 +117,7 @@ def open_source(
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else open(path, "rb") as stream:
             yield Source(name, cast(io.BufferedIOBase, stream), encoding, live, progress)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    except gzip.BadGzipFile, EOFError, zlib.error:
         raise HushfilterError(f"{name}: the gzip data is damaged or cut short") from None
     except UnicodeError:
         raise HushfilterError(f"{name}: not valid {encoding} text; check --encoding") from None

@@ -210,5 +210,5 @@ class GroupShare(ConsumerRebalanceListener):  # type: ignore[misc]
         if done:
             try:
                 await self.consumer.commit(done)
-            except (errors.CommitFailedError, errors.IllegalStateError):
+            except errors.CommitFailedError, errors.IllegalStateError:
                 logger.warning("the group rebalanced before a commit, so some verdicts will repeat")

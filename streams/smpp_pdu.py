@@ -78,7 +78,7 @@ def read_sms(pdu: bytes, command: int, default_alphabet: str, *, inbound: bool) 
     """One of `MESSAGES`; None if it holds no text for a person. `inbound` PDUs come from the SMS centre."""
     try:
         sender, recipient, esm_class, coding, short_message, end = _mandatory(pdu, command)
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         raise RejectedError("the PDU ends inside a mandatory field") from None
     payloads, sar = _optional(pdu, end) if end < len(pdu) else ([], None)
     # A sender cannot exempt its own message by calling it a receipt.

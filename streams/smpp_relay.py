@@ -35,7 +35,7 @@ class Passage:
 
     __slots__ = ("link", "pdu", "relay", "settled", "sms", "ticket")
 
-    def __init__(self, relay: "Relay", link: Link, pdu: bytes, sms: smpp.Sms, ticket: Ticket) -> None:
+    def __init__(self, relay: Relay, link: Link, pdu: bytes, sms: smpp.Sms, ticket: Ticket) -> None:
         self.relay, self.link, self.pdu, self.sms, self.ticket = relay, link, pdu, sms, ticket
         self.settled = False
 
@@ -68,13 +68,13 @@ class Inspector(Protocol):
     @property
     def switched_off(self) -> bool: ...
     def admit(self, passages: Sequence[Passage], now: float) -> None: ...
-    def release(self, relay: "Relay") -> None: ...
+    def release(self, relay: Relay) -> None: ...
     def tick(self, now: float) -> None: ...
     def failed(self, error: Exception) -> None: ...
 
 
 class Relay:
-    def __init__(self, hub: "Hub", name: str) -> None:
+    def __init__(self, hub: Hub, name: str) -> None:
         self.hub, self.name = hub, name
         self.sender, self.centre = Link(self, inbound=False), Link(self, inbound=True)
         self.sender.peer, self.centre.peer = self.centre, self.sender

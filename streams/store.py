@@ -2,14 +2,12 @@
 
 import zlib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from hushfilter.schemas.errors import HushfilterError
 from hushfilter.streams.database import Database
-
-T = TypeVar("T")
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS state (key TEXT PRIMARY KEY, value BLOB NOT NULL);
@@ -45,7 +43,7 @@ class Store(Database):
                 raise HushfilterError(f"{self.path} holds the state of {found}, not of {owner}")
             self.put("owner", owner)
 
-    def get(self, key: str, kind: Any, default: T) -> T:
+    def get[T](self, key: str, kind: Any, default: T) -> T:
         value = self.one("SELECT value FROM state WHERE key = ?", key)
         found: T = default if value is None else self.unpack(value, kind)
         return found

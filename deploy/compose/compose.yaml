@@ -33,7 +33,7 @@ x-agent: &agent
 
 services:
   kafka:
-    image: apache/kafka:4.2.1
+    image: apache/kafka:4.4.0
     restart: unless-stopped
     volumes: ["kafka:/var/lib/kafka/data"]
     environment:

@@ -7,7 +7,7 @@
   <version>1</version>
   <packaging>pom</packaging>
   <properties>
-    <kafka.version>4.2.1</kafka.version>
+    <kafka.version>4.4.0</kafka.version>
   </properties>
   <dependencies>
     <dependency>
@@ -23,12 +23,12 @@
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
-      <version>2.0.17</version>
+      <version>2.0.20</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
-      <version>2.0.17</version>
+      <version>2.0.20</version>
     </dependency>
   </dependencies>
 </project>

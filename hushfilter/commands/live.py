@@ -48,7 +48,7 @@ class Carrier:
     async def classify(self, texts: Sequence[str]) -> list[Verdict]:
         ids = range(self.messages, self.messages + len(texts))
         self.messages += len(texts)
-        await self.log.send(Topic.MESSAGES, list(map(msgspec.json.encode, map(Message, ids, texts))))
+        await self.log.send(Topic.MESSAGES, list(map(msgspec.json.encode, map(Message, ids, texts, strict=True))))
         answers: dict[object, Verdict] = {}
         deadline = time.monotonic() + PATIENCE_SECONDS
         while len(answers) < len(texts):

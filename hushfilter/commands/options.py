@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -15,10 +15,8 @@ from hushfilter.streams.file_profiles import paper_dictionary, read_schema, read
 from hushfilter.streams.file_records import Record, read_table
 from hushfilter.streams.files import Columns, Fields, Row, read_fields, read_messages
 
-T = TypeVar("T")
 
-
-def checked(kind: type[T], **fields: object) -> T:
+def checked[T](kind: type[T], **fields: object) -> T:
     """A struct from the options that were given, under the same rules as when it is read from a file."""
     try:
         return msgspec.convert({name: value for name, value in fields.items() if value is not None}, kind)

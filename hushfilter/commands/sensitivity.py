@@ -5,7 +5,6 @@ from argparse import Namespace
 from collections import Counter
 from itertools import compress
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -18,8 +17,6 @@ from hushfilter.schemas.errors import HushfilterError, RejectedError
 from hushfilter.schemas.sensitivity import MAX_FILE_BYTES, NAMES, TOP_LEVEL, Network, Sensitivity, Tree
 from hushfilter.streams.disk import read_file
 from hushfilter.streams.files import Row
-
-T = TypeVar("T")
 
 
 def run(arguments: Namespace) -> None:
@@ -89,7 +86,7 @@ def _severities(settings: list[str]) -> tuple[float, ...]:
     return tuple(severities.values())
 
 
-def _load(path: Path | None, kind: type[T]) -> T | None:
+def _load[T](path: Path | None, kind: type[T]) -> T | None:
     try:
         return None if path is None else msgspec.json.decode(read_file(path, MAX_FILE_BYTES), type=kind)
     except (ValueError, RecursionError) as error:

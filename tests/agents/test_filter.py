@@ -1,6 +1,9 @@
 import base64
+import functools
 import math
 import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 import pytest
@@ -170,6 +173,21 @@ def test_an_error_in_scoring_lets_messages_through_and_logs_no_text(monkeypatch,
     assert "prize" not in caplog.text
 
 
+def on_a_small_stack(test):
+    """How deep JSON may be depends on the stack, whose size differs between machines."""
+
+    @functools.wraps(test)
+    def run(**arguments):
+        usual = threading.stack_size(4 << 20)
+        try:
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(test, **arguments).result()
+        finally:
+            threading.stack_size(usual)
+
+    return run
+
+
 @pytest.mark.parametrize("topic", [Topic.MESSAGES, Topic.LABELS])
 @pytest.mark.parametrize(
     ("record", "reason"),
@@ -178,11 +196,12 @@ def test_an_error_in_scoring_lets_messages_through_and_logs_no_text(monkeypatch,
         (b'{"id": 1, "text": "secret', "truncated"),
         (b'{"id": 1, "label": "ham"}', "`text`"),
         (b'{"id": 1, "label": "ham", "text": "%s"}' % (b"x" * 40_001), "40000"),
-        (b'{"id": 1, "label": "ham", "text": "x", "more": %s}' % (b"[" * 100_000), "nested too deeply"),
+        (b'{"id": 1, "label": "ham", "text": "x", "more": %s}' % (b"[" * 400_000), "nested too deeply"),
         (b"", "truncated"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
+@on_a_small_stack
 def test_a_bad_record_becomes_a_dead_letter_and_the_stream_goes_on(topic, record, reason, caplog):
     rig = Rig()
     carrier = rig.carriers[0]

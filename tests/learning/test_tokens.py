@@ -192,4 +192,4 @@ def test_the_specification_is_frozen():
     """If this fails, members on different versions would add counts that mean different things."""
     starts, found = extract(jumble(3000))
     readings = hashlib.sha256(starts.astype("<i8").tobytes() + found.astype("<u2").tobytes()).hexdigest()
-    assert (WORDS.digest[:16], readings[:16]) == ("75b63eec73a74328", "c8e07539b6598138")
+    assert (WORDS.digest[:16], readings[:16]) == ("9394ff99582c3cd2", "c8e07539b6598138")

@@ -283,7 +283,7 @@ def test_the_page_counts_and_ignores_the_same_records():
     for entry in LOG:
         try:
             ledger, closed = reduced(ledger, unhex(entry["record"]))
-        except (ValueError, InvalidSignature):
+        except ValueError, InvalidSignature:
             assert not entry["counts"], entry["note"]
             continue
         assert (entry["counts"], entry.get("closes", [])) == (True, closed), entry["note"]

@@ -37,7 +37,9 @@ class Connection:
         values = tape.values[start : start + self._rng.choice((1, 2, 5, 1000, 1000))]
         if values:
             await Turn()
-        return Batch(list(map(Row, range(start, start + len(values)), values)), offset, start, start + len(values))
+        return Batch(
+            list(map(Row, range(start, start + len(values)), values, strict=True)), offset, start, start + len(values)
+        )
 
     async def send(self, topic, values):
         await Turn((self._tapes[topic], list(values)))
