@@ -155,6 +155,11 @@ def _step[F](function: F) -> F:
     return cast(F, njit(error_model="numpy", forceinline=True, **_LEAN)(function))
 
 
+def _rare_step[F](function: F) -> F:
+    """Not inlined, which leaves the registers to the loops that every message runs."""
+    return cast(F, njit(error_model="numpy", **_LEAN)(function))
+
+
 @njit(cache=True, nogil=True)
 def tokenise(codes: NDArray[np.uint32], lengths: Ints, table: Ints, cues: Ints) -> tuple[Ints, Buckets, Ints]:
     """Takes messages end to end. Returns their `Features`, and notes on the last one for explanations.
@@ -238,15 +243,17 @@ def _add_tokens(
     for token in range(tokens):
         value, last = cuts[np.uint64(2 * token)], cuts[np.uint64(2 * token + 1)]
         glyph, bucket = glyphs[np.uint64(last)], _bucket(value)
-        if glyph & DIGIT:
-            size = 1
-            while glyphs[last - size] & DIGIT:
-                size += 1
-            digits, bucket = digits + size, NUMBER + min(size, MAX_DIGITS)
-            if size >= LONG_NUMBER_DIGITS:
-                count = _add(_int(LONG_NUMBER), last, out, count, notes, seen, stamp)
-        elif glyph & PAIRED and glyphs[last - 1] & PAIRED:
-            bucket = _bucket(value + ((glyphs[last - 1] & CODE) << 18))
+        # Most tokens are neither, and cost one test.
+        if glyph & (DIGIT | PAIRED):
+            if glyph & DIGIT:
+                size = 1
+                while glyphs[np.uint64(last - size)] & DIGIT:
+                    size += 1
+                digits, bucket = digits + size, NUMBER + min(size, MAX_DIGITS)
+                if size >= LONG_NUMBER_DIGITS:
+                    count = _add(_int(LONG_NUMBER), last, out, count, notes, seen, stamp)
+            elif glyphs[np.uint64(last - 1)] & PAIRED:
+                bucket = _bucket(value + ((glyphs[np.uint64(last - 1)] & CODE) << 18))
         count = _add(bucket, last, out, count, notes, seen, stamp)
         if count > MAX_KEPT:
             break
@@ -310,7 +317,7 @@ def _bits(number: int) -> int:
     return bits
 
 
-@_step
+@_rare_step
 def _undisguise(
     text: NDArray[np.uint32], table: Ints, glyphs: Ints, end: int, found: int, signals: int
 ) -> tuple[int, int, int]:
@@ -436,7 +443,7 @@ def _alone(glyphs: Ints, i: int) -> bool:
     return bool((glyphs[i] & WORD != 0) & ((glyphs[i - 1] | glyphs[i + 1]) & WORD == 0))
 
 
-@_step
+@_rare_step
 def _unmix_scripts(glyphs: Ints, end: int) -> int:
     """Gives each word that passes look-alikes for letters of another script the script that it is read in."""
     present = balance = own = 0
@@ -476,7 +483,7 @@ def _transliterate(glyphs: Ints, first: int, last: int, to_latin: bool) -> None:
             glyphs[i] = LETTER | SOLID | glyph & UPPER | twin | twin << FACE_SHIFT
 
 
-@_step
+@_rare_step
 def _read_leet(glyphs: Ints, end: int) -> int:
     """Reads `fr33 c4sh` as `free cash`. Doubtful words such as `priz3` are read so only beside two clear ones."""
     clear = _read_leet_words(glyphs, end, _int(2))
@@ -702,7 +709,7 @@ def _decode_label(glyphs: Ints, first: int, last: int, table: Ints) -> int:
     return first + size
 
 
-@_step
+@_rare_step
 def _add_hosts(
     glyphs: Ints, end: int, signals: int, out: Buckets, notes: Ints, seen: Stamps, stamp: int
 ) -> tuple[int, int]:
