@@ -5,6 +5,7 @@ level 4. IBANs and phone numbers follow the libraries' registries.
 """
 
 import re
+import traceback
 from itertools import accumulate
 
 import phonenumbers
@@ -56,4 +57,13 @@ def is_phone(number: str) -> bool:
     if _NATIONAL(digits):
         return True
     abroad = number.startswith(("+", "00"))
-    return abroad and phonenumbers.is_possible_number_string("+" + digits.removeprefix("00"), "ZZ")
+    return abroad and _is_possible("+" + digits.removeprefix("00"))
+
+
+def _is_possible(international: str) -> bool:
+    try:
+        return phonenumbers.is_possible_number(phonenumbers.parse(international))
+    except phonenumbers.NumberParseException as error:
+        # `parse` keeps the error in a local. That cycle would hold every caller's frame, and so the whole batch.
+        traceback.clear_frames(error.__traceback__)
+        return False

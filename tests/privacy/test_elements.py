@@ -1,5 +1,8 @@
 """Every text here is synthetic."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -141,3 +144,20 @@ def test_the_fast_calls_agree_with_full_detection_whatever_the_batch(texts):
     expected = [int(level_of((detect([text]) * severities).max())) for text in texts]
     assert levels(texts).tolist() == expected
     assert withheld(texts).tolist() == [level == 4 for level in expected]
+
+
+def test_a_number_of_no_country_does_not_keep_its_batch_in_memory():
+    class Batch(list):
+        pass
+
+    def look():
+        batch = Batch(["see +999 1234 5678"])
+        detect(batch)
+        return weakref.ref(batch)
+
+    look()
+    gc.disable()
+    try:
+        assert look()() is None
+    finally:
+        gc.enable()
