@@ -15,6 +15,7 @@ from hushfilter.schemas.errors import HushfilterError
 from hushfilter.schemas.settings import Cluster
 from hushfilter.schemas.topics import MAX_RECORD_BYTES, Topic
 from hushfilter.streams.kafka_admin import KafkaAdmin
+from hushfilter.streams.kafka_entries import without_key
 from hushfilter.streams.kafka_security import client_options
 from hushfilter.streams.log import MAX_BATCH_RECORDS, Batch, Entry, UnavailableError, beyond_end
 
@@ -24,7 +25,7 @@ COMMIT_SECONDS = 0.5
 CLOSE_SECONDS = 3
 REQUEST_TIMEOUT_MS = 15_000
 #: Labels and messages of an aborted transaction never happened.
-CONSUMER = {"enable_auto_commit": False, "isolation_level": "read_committed"}
+CONSUMER = {"enable_auto_commit": False, "isolation_level": "read_committed", "key_deserializer": without_key}
 
 
 class KafkaLog:
