@@ -26,14 +26,18 @@ def drain(site: Site, command: list[object], size: int, per_record: int, seconds
     return result
 
 
-def compare(site: Site, size: int, per_record: int, seconds: float, peers: list[str]) -> dict[str, Any]:
+def compare(site: Site, size: int, per_record: int, seconds: float, turns: int, peers: list[str]) -> dict[str, Any]:
+    """The programs take turns, so that a busy machine slows them alike, and each one's best turn counts."""
     site.write(Topic.MESSAGES, messages(size, per_record))
     topics = site.address, site.name(Topic.MESSAGES), site.name(Topic.VERDICTS), per_record
     commands = {
         "hushfilter": [*HUSHFILTER, "filter", site.home.folder, "--port", 0],
         **{name: peer(name, site.home.folder) if name == "unscored" else peer(name, *topics) for name in peers},
     }
-    speeds = {name: drain(site, command, size, per_record, seconds) for name, command in commands.items()}
+    runs = [
+        {name: drain(site, each, size, per_record, seconds) for name, each in commands.items()} for _ in range(turns)
+    ]
+    speeds = {name: max((run[name] for run in runs), key=lambda speed: speed["per_cpu_second"]) for name in commands}
     rates = {name: speed["per_cpu_second"] for name, speed in speeds.items()}
     ours, unscored = rates.pop("hushfilter"), rates.pop("unscored", None)
     result = {"ratio": round(ours / max(rates.values()), 2), **speeds}
@@ -41,7 +45,7 @@ def compare(site: Site, size: int, per_record: int, seconds: float, peers: list[
 
 
 def run(quick: bool) -> dict[str, Any]:
-    size, seconds = (400_000, 1.0) if quick else (2_000_000, 6.0)
+    size, seconds, turns = (400_000, 1.0, 1) if quick else (2_000_000, 4.0, 4)
     everyone = ["confluent", "quix", "plain_faust", "unscored"]
     results = []
     with broker() as new_site:
@@ -49,5 +53,5 @@ def run(quick: bool) -> dict[str, Any]:
             site = new_site()
             site.teach()
             peers = ["confluent"] if quick else everyone
-            results.append(compare(site, size * (1 if per_record == 1 else 2), per_record, seconds, peers))
+            results.append(compare(site, size * (1 if per_record == 1 else 2), per_record, seconds, turns, peers))
     return {"ratio": results[0]["ratio"], "one_a_record": results[0], "hundred_a_record": results[1]}
